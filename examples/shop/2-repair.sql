@@ -1,0 +1,1 @@
+alter table order_items_old rename to order_items;

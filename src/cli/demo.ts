@@ -1,0 +1,95 @@
+import fs from "node:fs";
+import path from "node:path";
+import { Kysely, sql } from "kysely";
+import type { AttemptReport } from "../operations/run-here";
+import { EXIT_FAILED, EXIT_REFUSED, type Flags, type Outcome, progress } from "./outcome";
+import { retry, run } from "./run";
+import { withWorkspace } from "./with-workspace";
+
+const EXAMPLE = path.join(__dirname, "../../examples/shop");
+const MARKER = ".made-by-demo";
+const trigger = "Daily";
+
+interface Scene {
+  story: string;
+  script: string;
+  command: string;
+  act(config: string): Promise<Outcome>;
+  expected: AttemptReport["status"];
+}
+
+const SCENES: Scene[] = [
+  {
+    story: "The nightly run, while someone has renamed order_items",
+    script: "1-shop.sql",
+    command: "run --trigger Daily --timestamp 2024-06-04",
+    act: (config) => run({ config, trigger, timestamp: "2024-06-04" }),
+    expected: "failed",
+  },
+  {
+    story: "The table is repaired. A retry copies it alone, under the same trigger and slot",
+    script: "2-repair.sql",
+    command: "retry --trigger Daily",
+    act: (config) => retry({ config, trigger }),
+    expected: "succeeded",
+  },
+  {
+    story: "Order 5 commits late, dated before the watermark. A day's lookback finds it, beside that day's other order",
+    script: "3-late-order.sql",
+    command: "run --trigger Daily --timestamp 2024-06-05 --watermark-increment -1",
+    act: (config) => run({ config, trigger, timestamp: "2024-06-05", watermarkIncrement: "-1" }),
+    expected: "succeeded",
+  },
+];
+
+/** Removes only what an earlier demo made. Returns false for a folder with other files in it. */
+function makeFolder(folder: string): boolean {
+  const present = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  if (present.length > 0 && !present.includes(MARKER)) return false;
+  for (const name of present.filter((name) => /^(lake$|shop\.db)/.test(name)))
+    fs.rmSync(path.join(folder, name), { recursive: true });
+  fs.mkdirSync(folder, { recursive: true });
+  for (const name of [MARKER, "shop.db"]) fs.writeFileSync(path.join(folder, name), "");
+  fs.copyFileSync(path.join(EXAMPLE, "tidemark.yaml"), path.join(folder, "tidemark.yaml"));
+  return true;
+}
+
+function runScript(config: string, script: string): Promise<Outcome> {
+  return withWorkspace({ config }, async ({ connections }) => {
+    const database = await connections.control("shop");
+    const db = new Kysely({ dialect: database.dialect });
+    const statements = fs.readFileSync(path.join(EXAMPLE, script), "utf8").split(/;\s*$/m);
+    for (const statement of statements.filter((text) => text.trim())) await sql.raw(statement).execute(db);
+    await database.close();
+    return { json: {} };
+  });
+}
+
+export async function demo({ folder }: Flags & { folder: string }): Promise<Outcome> {
+  if (fs.statSync(folder, { throwIfNoEntry: false })?.isFile() || !makeFolder(folder)) {
+    const error = `${folder} holds other files. Name an empty folder with --folder.`;
+    return { json: { error }, error, exitCode: EXIT_REFUSED };
+  }
+  const config = path.join(folder, "tidemark.yaml");
+  const runs: AttemptReport[] = [];
+  for (const [index, { story, script, command, act, expected }] of SCENES.entries()) {
+    const prepared = await runScript(config, script);
+    if (prepared.error) return prepared;
+    progress(`${index + 1}. ${story}.\n\n$ tidemark ${command}`);
+    const outcome = await act(config);
+    const report = outcome.json as AttemptReport;
+    if (report.status !== expected) return { ...outcome, exitCode: EXIT_FAILED };
+    progress(`${outcome.lines?.join("\n")}\n`);
+    runs.push(report);
+  }
+
+  const lake = path.resolve(folder, "lake");
+  const files = [...new Set(runs.flatMap((report) => report.objects.flatMap((object) => object.output ?? [])))].sort();
+  const lines = [
+    `The files are in ${lake}:`,
+    ...files.map((file) => `  ${path.relative(lake, file)}`),
+    "",
+    `Look around with: npx tidemark history --config ${config}`,
+  ];
+  return { json: { folder: path.resolve(folder), runs, files }, lines };
+}

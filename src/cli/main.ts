@@ -1,0 +1,82 @@
+#!/usr/bin/env node
+import { Command, CommanderError, Option } from "commander";
+import { EXIT_REFUSED, type Flags, type Outcome, present } from "./outcome";
+
+// Commands are imported when used, so that --help loads no driver.
+const program = new Command("tidemark")
+  .description("Copies the tables of a Data Factory control table, and reruns only what failed.")
+  .version(require("../../package.json").version)
+  .option("--config <file>", "the configuration (default: TIDEMARK_CONFIG, or ./tidemark.yaml)")
+  .option("--json", "print one JSON document on stdout")
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError("Add --help to see the options.")
+  .exitOverride();
+
+function command<Options>(
+  name: string,
+  description: string,
+  load: () => Promise<(flags: Flags & Options) => Promise<Outcome>>,
+): Command {
+  return program
+    .command(name)
+    .description(description)
+    .action(async (_, self: Command) => {
+      const flags = self.optsWithGlobals() as Flags & Options;
+      present(await (await load())(flags), flags.json);
+    });
+}
+
+function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  tidemark ${line}`).join("\n")}`;
+}
+
+command("run", "copy a trigger's objects that have not succeeded for the slot", async () => (await import("./run")).run)
+  .requiredOption("--trigger <name>", "the trigger")
+  .option("--timestamp <time>", "a time in the slot, in ISO 8601; in the trigger's zone unless it has an offset")
+  .option("--watermark-increment <days>", "look back for late rows, such as -1 or -2h")
+  .option("--only <ids...>", "only these control-table rows")
+  .option("--force", "copy the selected objects even if they have succeeded")
+  .option("--dry-run", "say what would be copied, and write nothing")
+  .addHelpText(
+    "after",
+    examples("run --trigger Daily", "run --trigger Daily --force --only 7 --watermark-increment -1"),
+  );
+
+command(
+  "retry",
+  "rerun the newest run that did not succeed, under its own slot",
+  async () => (await import("./run")).retry,
+)
+  .option("--trigger <name>", "the trigger")
+  .addOption(new Option("--run <id>", "this run instead").conflicts("trigger"))
+  .addHelpText("after", examples("retry --trigger Daily"));
+
+command("status", "show each trigger's newest run and its failures", async () => (await import("./status")).status);
+
+command("history", "list runs and their attempts, or show one run", async () => (await import("./history")).history)
+  .option("--trigger <name>", "only this trigger's runs")
+  .option("--limit <count>", "how many runs (default: 20)")
+  .addOption(new Option("--run <id>", "this run, with its objects").conflicts(["trigger", "limit"]));
+
+command(
+  "cancel",
+  "stop a run, and leave it ready for a retry",
+  async () => (await import("./cancel")).cancel,
+).requiredOption("--run <id>", "the run, as status and history name it");
+
+command("migrate", "create or update the ledger", async () => (await import("./migrate")).migrate).option(
+  "--print",
+  "print the SQL for a DBA, and change nothing",
+);
+
+command("demo", "try Tidemark on a small shop database", async () => (await import("./demo")).demo).option(
+  "--folder <path>",
+  "where to put the database and the files",
+  "tidemark-demo",
+);
+
+program.parseAsync().catch((error) => {
+  if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error.exitCode === 0 ? 0 : EXIT_REFUSED;
+  if (error.exitCode !== 0 && process.argv.includes("--json")) console.log(JSON.stringify({ error: error.message }));
+});

@@ -1,0 +1,46 @@
+import type { Counts } from "../ledger/attempts";
+import type { ObjectReport } from "../ledger/history";
+import type { Flags } from "./outcome";
+
+/** Pads every column but the last. */
+export function columns(rows: string[][], indent = ""): string[] {
+  const widths = rows.reduce<number[]>(
+    (widest, row) => row.map((cell, index) => Math.max(cell.length, widest[index] ?? 0)),
+    [],
+  );
+  return rows.map((row) => (indent + row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join("  ")).trimEnd());
+}
+
+export function rowCount(rows: number): string {
+  return `${rows.toLocaleString("en-US")} ${rows === 1 ? "row" : "rows"}`;
+}
+
+export function countsText({ total: _, ...counts }: Partial<Counts>): string {
+  return Object.entries(counts)
+    .filter(([, count]) => count > 0)
+    .map(([status, count]) => `${count} ${status}`)
+    .join(", ");
+}
+
+export function countByStatus(objects: ObjectReport[]): Partial<Counts> {
+  const counts: Partial<Counts> = { copied: 0, skipped: 0, failed: 0 };
+  for (const { status } of objects) counts[status] = (counts[status] ?? 0) + 1;
+  return counts;
+}
+
+export function windowText({ window }: ObjectReport): string {
+  return window?.high ? `(${window.low ?? "the beginning"}, ${window.high}]` : "";
+}
+
+export function failureLines(objects: ObjectReport[]): string[] {
+  const failed = objects.filter((object) => object.status === "failed");
+  return failed.map(({ id, name, error }) => `  ${name} (Id ${id}): ${error}`);
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+export function retryHint(runId: string, { config }: Flags): string {
+  return `To rerun only what did not succeed: tidemark retry --run ${runId}${config ? ` --config ${shellWord(config)}` : ""}`;
+}

@@ -1,0 +1,24 @@
+import { loadConfig } from "../config/load";
+import { Workspace } from "../copy/workspace";
+import { messageOf, Refusal } from "../model/errors";
+import { EXIT_FAILED, EXIT_REFUSED, type Flags, type Outcome } from "./outcome";
+
+/** Runs a command on the configuration. An error counts as a refusal until the command calls `beginWork`. */
+export async function withWorkspace(
+  flags: Flags,
+  command: (workspace: Workspace, beginWork: () => void) => Promise<Outcome>,
+): Promise<Outcome> {
+  let workspace: Workspace | undefined;
+  let exitCode = EXIT_REFUSED;
+  try {
+    workspace = new Workspace(loadConfig(flags.config ?? process.env.TIDEMARK_CONFIG ?? "tidemark.yaml", process.env));
+    return await command(workspace, () => {
+      exitCode = EXIT_FAILED;
+    });
+  } catch (cause) {
+    const error = workspace?.explain(cause) ?? messageOf(cause);
+    return { json: { error, runId: cause instanceof Refusal ? cause.runId : undefined }, error, exitCode };
+  } finally {
+    await workspace?.close();
+  }
+}

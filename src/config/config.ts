@@ -1,0 +1,103 @@
+import type { Role } from "../connectors/connector";
+import { type ConnectionSettings, roleProblem } from "../connectors/registry";
+import type { FormatName } from "../formats/format";
+import { SECONDS_PER_DAY } from "../model/durations";
+import { listed } from "../model/errors";
+import { findByName, sameName } from "../model/names";
+import { type ConfigFile, DEFAULT_TRIGGER, type TriggerSettings } from "./schema";
+
+export interface Pipeline {
+  name: string;
+  source?: string;
+  sink?: string;
+  format: FormatName;
+  maxConcurrentCopies: number;
+  groupSize: number;
+  /** In seconds. */
+  timeout: number;
+}
+
+export interface Trigger {
+  name: string;
+  pipeline: Pipeline;
+  schedule?: string;
+  timeZone: string;
+  slotSeconds: number;
+  lookbackSeconds: number;
+  select: "named" | "all";
+  enabled: boolean;
+}
+
+export interface Config {
+  file: string;
+  control: ConfigFile["control"];
+  connections: Map<string, ConnectionSettings>;
+  pipelines: Pipeline[];
+  triggers: Trigger[];
+}
+
+export type ReportProblem = (path: PropertyKey[], problem: string) => void;
+
+function toTrigger(name: string, pipeline: Pipeline, settings: TriggerSettings): Trigger {
+  const { schedule, timeZone, slot = SECONDS_PER_DAY, waterMarkIncrement, select, enabled } = settings;
+  return {
+    name,
+    pipeline,
+    schedule,
+    timeZone,
+    slotSeconds: slot,
+    lookbackSeconds: waterMarkIncrement,
+    select,
+    enabled,
+  };
+}
+
+function onlyPipeline(pipelines: Pipeline[]): Pipeline | undefined {
+  return pipelines.length === 1 ? pipelines[0] : undefined;
+}
+
+export function findPipeline({ pipelines }: Pick<Config, "pipelines">, name: string): Pipeline | undefined {
+  return findByName(pipelines, name, (pipeline) => pipeline.name);
+}
+
+/** A name that only the control table knows, such as ADF's `Manual`, has the defaults if its pipeline is certain. */
+export function findTrigger({ triggers, pipelines }: Config, name: string): Trigger | undefined {
+  const pipeline = onlyPipeline(pipelines);
+  return (
+    triggers.find((trigger) => sameName(trigger.name, name)) ?? (pipeline && toTrigger(name, pipeline, DEFAULT_TRIGGER))
+  );
+}
+
+/** Follows the references between sections, and reports those that lead nowhere. */
+export function resolveConfig(file: string, parsed: ConfigFile, report: ReportProblem): Config {
+  const connections = new Map(Object.entries(parsed.connections));
+  const checkRole = (path: string[], name: string | undefined, role: Role): void => {
+    const problem = name && roleProblem(connections, name, role);
+    if (problem) report(path, `is wrong: ${problem}`);
+  };
+  checkRole(["control", "connection"], parsed.control.connection, "control");
+
+  for (const section of ["pipelines", "triggers"] as const) {
+    const names = Object.keys(parsed[section]);
+    for (const name of names) {
+      const first = names.find((other) => sameName(other, name));
+      if (first !== name) report([section, name], `differs from "${first}" only in letter case. Rename one`);
+    }
+  }
+
+  const pipelines = Object.entries(parsed.pipelines).map(([name, settings]) => {
+    checkRole(["pipelines", name, "source"], settings.source, "source");
+    checkRole(["pipelines", name, "sink"], settings.sink, "sink");
+    return { name, ...settings };
+  });
+  if (pipelines.length === 0)
+    report(["pipelines"], "is empty. Add one, named as the control table's TopLevelPipelineName");
+
+  const triggers = Object.entries(parsed.triggers).flatMap(([name, settings]) => {
+    const pipeline = settings.pipeline ? findPipeline({ pipelines }, settings.pipeline) : onlyPipeline(pipelines);
+    if (pipeline) return [toTrigger(name, pipeline, settings)];
+    report(["triggers", name, "pipeline"], `must be one of: ${listed(pipelines.map(({ name }) => name))}`);
+    return [];
+  });
+  return { file, control: parsed.control, connections, pipelines, triggers };
+}

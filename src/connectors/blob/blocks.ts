@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+
+const BLOCK_BYTES = 8 * 2 ** 20;
+const MOST_BLOCKS = 50_000;
+
+/** Staging is a blob's uncommitted blocks, which no reader can see. */
+export interface StagedBlocks {
+  /** Carries the fence, and is unique to one upload. */
+  tag: string;
+  count: number;
+  /** All block ids of a blob must be of one length, and another tool may have set it. */
+  idBytes: number;
+}
+
+export const DEFAULT_ID_BYTES = 24;
+
+export function blockId({ tag, idBytes }: StagedBlocks, index: number): string {
+  const id = createHash("shake256", { outputLength: idBytes }).update(tag).digest();
+  id.writeUInt16BE(index, idBytes - 2);
+  return id.toString("base64");
+}
+
+/** Regroups bytes into blocks of about equal size. */
+export async function* inBlocks(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
+  let chunks: Uint8Array[] = [];
+  let size = 0;
+  let count = 0;
+  for await (const chunk of bytes) {
+    if (count === MOST_BLOCKS)
+      throw new Error("The file needs more than 50,000 blocks (390 GiB). Split the table over several rows.");
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size < BLOCK_BYTES) continue;
+    yield Buffer.concat(chunks);
+    [chunks, size, count] = [[], 0, count + 1];
+  }
+  if (size > 0) yield Buffer.concat(chunks);
+}

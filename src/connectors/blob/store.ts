@@ -1,0 +1,103 @@
+import { randomUUID } from "node:crypto";
+import type { TokenCredential } from "@azure/identity";
+import type { BlobGetPropertiesResponse, BlobServiceClient, BlockBlobClient } from "@azure/storage-blob";
+import { codeOf } from "../../model/errors";
+import { type FilePublication, FileSink, type FileStore } from "../files/file-sink";
+import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
+import { blockId, DEFAULT_ID_BYTES, inBlocks, type StagedBlocks } from "./blocks";
+import { connect, rethrow, statusOf } from "./client";
+import type { BlobSettings } from "./index";
+
+const CONTENT_TYPES = { parquet: "application/vnd.apache.parquet", csv: "text/csv; charset=utf-8" };
+/** The blob has changed since the seal, or the blocks are gone. */
+const OVERTAKEN = new Set([
+  "ConditionNotMet",
+  "BlobAlreadyExists",
+  "InvalidBlockList",
+  "BlobNotFound",
+  "ContainerNotFound",
+]);
+
+class BlobStore implements FileStore<StagedBlocks> {
+  readonly needsContainer = true;
+
+  constructor(private readonly service: BlobServiceClient) {}
+
+  locate(path: string[]): string {
+    const { origin, pathname } = new URL(this.service.url);
+    return [origin + pathname.replace(/\/$/, ""), ...path].join("/");
+  }
+
+  async write(
+    path: string[],
+    key: StagingKey,
+    bytes: AsyncIterable<Uint8Array>,
+    abortSignal: AbortSignal,
+  ): Promise<StagedBlocks> {
+    const blob = this.blob(path);
+    const idBytes = await this.readyForBlocks(blob, abortSignal);
+    const staged = { tag: `${key.owner}-${key.fence}-${randomUUID()}`, count: 0, idBytes };
+    // One block is sent while the next is encoded.
+    let sending: Promise<unknown> = Promise.resolve();
+    for await (const block of inBlocks(bytes)) {
+      await sending;
+      sending = blob.stageBlock(blockId(staged, staged.count++), block, block.length, { abortSignal }).catch(rethrow);
+      sending.catch(() => {});
+    }
+    await sending;
+    return staged;
+  }
+
+  async version(path: string[]): Promise<string | null> {
+    return (await this.properties(path))?.etag ?? null;
+  }
+
+  async commit({ path, format, staging, replaced }: FilePublication<StagedBlocks>): Promise<void> {
+    const ids = Array.from({ length: staging.count }, (_, index) => blockId(staging, index));
+    try {
+      await this.blob(path).commitBlockList(ids, {
+        conditions: replaced === null ? { ifNoneMatch: "*" } : { ifMatch: replaced },
+        metadata: { tidemark: staging.tag },
+        blobHTTPHeaders: { blobContentType: CONTENT_TYPES[format] },
+      });
+    } catch (error) {
+      if (!OVERTAKEN.has(codeOf(error) ?? "")) rethrow(error);
+      if ((await this.properties(path))?.metadata?.tidemark === staging.tag) return;
+      throw new PublicationInDoubt(
+        `The staged blocks cannot be committed, and ${this.locate(path)} does not hold them`,
+      );
+    }
+  }
+
+  /** The service drops uncommitted blocks at the blob's next commit, or after a week. */
+  async discard(): Promise<void> {}
+
+  private blob([container = "", ...rest]: string[]): BlockBlobClient {
+    return this.service.getContainerClient(container).getBlockBlobClient(rest.join("/"));
+  }
+
+  private properties(path: string[]): Promise<BlobGetPropertiesResponse | undefined> {
+    return this.blob(path)
+      .getProperties()
+      .catch((error) => (statusOf(error) === 404 ? undefined : rethrow(error)));
+  }
+
+  /** Creates the container if it is missing, as ADF does. Returns the length that block ids must have. */
+  private async readyForBlocks(blob: BlockBlobClient, abortSignal: AbortSignal): Promise<number> {
+    try {
+      const { committedBlocks, uncommittedBlocks } = await blob.getBlockList("all", { abortSignal });
+      const block = uncommittedBlocks?.[0] ?? committedBlocks?.[0];
+      return block ? Buffer.from(block.name, "base64").length : DEFAULT_ID_BYTES;
+    } catch (error) {
+      if (statusOf(error) !== 404) rethrow(error);
+      if (codeOf(error) === "ContainerNotFound") {
+        await this.service.getContainerClient(blob.containerName).createIfNotExists({ abortSignal }).catch(rethrow);
+      }
+      return DEFAULT_ID_BYTES;
+    }
+  }
+}
+
+export function blobSink(settings: BlobSettings, credential: TokenCredential): Sink {
+  return new FileSink(new BlobStore(connect(settings, credential)));
+}

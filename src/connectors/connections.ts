@@ -1,0 +1,62 @@
+import { messageOf, TransientError } from "../model/errors";
+import type { Surroundings } from "./connector";
+import type { Database } from "./database";
+import { type ConnectionSettings, connectorFor, roleProblem } from "./registry";
+import type { Sink } from "./sink";
+import type { Source } from "./source";
+
+interface Roles {
+  source: Source;
+  sink: Sink;
+  control: Database;
+}
+
+/** The configured connections, each opened on first use and then shared. */
+export class Connections {
+  private readonly shared = new Map<string, Promise<Source | Sink>>();
+
+  constructor(
+    private readonly settings: Map<string, ConnectionSettings>,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  source(name: string): Promise<Source> {
+    return this.share("source", name);
+  }
+
+  sink(name: string): Promise<Sink> {
+    return this.share("sink", name);
+  }
+
+  /** Never shared, so that long reads cannot keep the ledger from renewing their leases. The caller closes it. */
+  control(name: string): Promise<Database> {
+    return this.open("control", name);
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.shared.values()].map(async (opening) => (await opening).close()));
+    this.shared.clear();
+  }
+
+  private share<Role extends "source" | "sink">(role: Role, name: string): Promise<Roles[Role]> {
+    const key = `${role} ${name}`;
+    const opening = this.shared.get(key) ?? this.open(role, name);
+    this.shared.set(key, opening);
+    opening.catch(() => this.shared.delete(key));
+    return opening as Promise<Roles[Role]>;
+  }
+
+  private async open<Role extends keyof Roles>(role: Role, name: string): Promise<Roles[Role]> {
+    const settings = this.settings.get(name);
+    const open = settings && connectorFor(settings)[role];
+    if (!open) throw new Error(`The ${role} cannot be opened: ${roleProblem(this.settings, name, role)}.`);
+    try {
+      return (await open(settings, this.surroundings)) as Roles[Role];
+    } catch (error) {
+      const Kind = error instanceof TransientError ? TransientError : Error;
+      throw new Kind(
+        `Connection "${name}" cannot be opened: ${messageOf(error).replace(/\.$/, "")}. Check connections.${name}.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import type { TokenCredential } from "@azure/identity";
+import type { Database } from "./database";
+import type { Sink } from "./sink";
+import type { Source } from "./source";
+
+export interface Surroundings {
+  /** Where relative paths start. */
+  folder: string;
+  /** Asked for a token only by a connection that signs in with Entra ID. */
+  credential: TokenCredential;
+}
+
+/** One kind of connection. It has a method for each role that it can play, and loads its driver only there. */
+export interface Connector<Settings> {
+  source?(settings: Settings, surroundings: Surroundings): Promise<Source>;
+  sink?(settings: Settings, surroundings: Surroundings): Promise<Sink>;
+  control?(settings: Settings, surroundings: Surroundings): Promise<Database>;
+}
+
+export type Role = keyof Connector<unknown>;

@@ -1,0 +1,32 @@
+import type { Dialect, Expression, QueryExecutorProvider, RawBuilder, SelectQueryBuilder } from "kysely";
+import type { TableName } from "../model/names";
+
+export type StorageType = "key" | "text" | "integer" | "bigint" | "time" | "slot" | "flag";
+
+export interface FoundTable {
+  name: TableName;
+  columns: string[];
+}
+
+/** What the control table and the ledger need from an engine beyond the SQL that Kysely makes portable. */
+export interface Database {
+  dialect: Dialect;
+  types: Record<StorageType, string>;
+  /** The table or view as the catalogue spells it. */
+  findTable(name: TableName, db: QueryExecutorProvider): Promise<FoundTable | undefined>;
+  /** The database's own clock, in UTC. */
+  now(plusSeconds?: number): RawBuilder<string>;
+  first<DB, Table extends keyof DB, Row>(
+    query: SelectQueryBuilder<DB, Table, Row>,
+    count: number,
+  ): SelectQueryBuilder<DB, Table, Row>;
+  /** A column of any text or JSON type as text that can be compared. */
+  asText(column: Expression<unknown>): RawBuilder<string | null>;
+  /** A date-time column as `YYYY-MM-DD HH:MM:SS`. */
+  asSlot(column: Expression<unknown>): RawBuilder<string | null>;
+  /** The reverse of `asSlot`. */
+  fromSlot(slot: Expression<string>): RawBuilder<string>;
+  /** Waits for a lock of this name, and holds it until the transaction ends. */
+  lock(name: string): RawBuilder<unknown>;
+  close(): Promise<void>;
+}

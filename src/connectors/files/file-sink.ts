@@ -1,0 +1,89 @@
+import { type FormatName, loadEncoder } from "../../formats/format";
+import type { Batch, Rows } from "../../model/batches";
+import type { OutputRequest, Prepared, Sink, Staged, StagingKey } from "../sink";
+import { nameFile } from "./file-names";
+
+/** A place that holds files, and can make one appear whole. */
+export interface FileStore<Staging> {
+  /** Whether the first part of every path must be a container. */
+  needsContainer: boolean;
+  locate(path: string[]): string;
+  write(path: string[], key: StagingKey, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<Staging>;
+  /** What tells the file at this path from any later one; null if there is none. */
+  version(path: string[]): Promise<string | null>;
+  commit(publication: FilePublication<Staging>): Promise<void>;
+  discard(key: StagingKey): Promise<void>;
+}
+
+interface FileOutput {
+  path: string[];
+  format: FormatName;
+  staging: StagingKey;
+  replaces: boolean;
+}
+
+export interface FilePublication<Staging> {
+  path: string[];
+  format: FormatName;
+  staging: Staging;
+  /** The version of the file that this one replaces. */
+  replaced: string | null;
+}
+
+/** The same rows, or null if there are none. */
+async function unlessEmpty({ columns, batches }: Rows): Promise<Rows | null> {
+  const rest = batches[Symbol.asyncIterator]();
+  const first = await rest.next();
+  if (first.done) return null;
+  async function* all(): AsyncIterable<Batch> {
+    yield first.value;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { columns, batches: all() };
+}
+
+export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublication<Staging>> {
+  constructor(private readonly store: FileStore<Staging>) {}
+
+  plan(request: OutputRequest): FileOutput {
+    if (this.store.needsContainer && !request.target.container) {
+      throw new Error('SinkObjectSettings names no container. Add "container" or "fileSystem".');
+    }
+    return { ...nameFile(request), staging: request.staging, replaces: !request.delta };
+  }
+
+  async stage(output: FileOutput, rows: Rows, signal: AbortSignal): Promise<Staged<Staging> | null> {
+    // An empty full load is still written: it must replace the rows of the last one.
+    const content = output.replaces ? rows : await unlessEmpty(rows);
+    if (!content) return null;
+    const encoded = (await loadEncoder(output.format))(content);
+    let bytes = 0;
+    async function* counted(): AsyncIterable<Uint8Array> {
+      for await (const chunk of encoded) {
+        bytes += chunk.length;
+        yield chunk;
+      }
+    }
+    const part = await this.store.write(output.path, output.staging, counted(), signal);
+    return { part, bytes };
+  }
+
+  async prepare({ path, format, replaces }: FileOutput, staging: Staging): Promise<Prepared<FilePublication<Staging>>> {
+    const output = this.store.locate(path);
+    const replaced = await this.store.version(path);
+    if (replaced !== null && !replaces) {
+      throw new Error(`${output} exists, and a delta never overwrites. Move it, or give this row its own fileName.`);
+    }
+    return { publication: { path, format, staging, replaced }, output, repeatable: replaces };
+  }
+
+  publish(publication: FilePublication<Staging>): Promise<void> {
+    return this.store.commit(publication);
+  }
+
+  discard(staging: StagingKey): Promise<void> {
+    return this.store.discard(staging);
+  }
+
+  async close(): Promise<void> {}
+}

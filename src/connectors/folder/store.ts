@@ -1,0 +1,77 @@
+import fs from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { codeOf } from "../../model/errors";
+import { STAGING_FOLDER } from "../files/file-names";
+import { FileSink, type FileStore } from "../files/file-sink";
+import { PublicationInDoubt, type Sink } from "../sink";
+
+interface StagedFile {
+  name: string;
+  /** A rename keeps it, so it shows later whether the published file is this one. */
+  version: string | null;
+}
+
+function ifMissing<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (codeOf(error) !== "ENOENT") throw error;
+    return value;
+  };
+}
+
+async function versionOf(file: string): Promise<string | null> {
+  const stats = await fs.stat(file, { bigint: true }).catch(ifMissing(null));
+  if (stats?.isDirectory()) throw new Error(`${file} is a folder. Move it, or give this row another fileName.`);
+  return stats && `${stats.size}-${stats.mtimeNs}`;
+}
+
+/** Without this, a power cut could undo a rename after the watermark has moved. Windows has no such call. */
+async function flushFolder(folder: string): Promise<void> {
+  if (process.platform === "win32") return;
+  const handle = await fs.open(folder, "r");
+  await handle.sync().finally(() => handle.close());
+}
+
+export function folderSink(root: string): Sink {
+  const stagingFolder = join(root, STAGING_FOLDER);
+  const locate = (path: string[]): string => join(root, ...path);
+
+  const store: FileStore<StagedFile> = {
+    needsContainer: false,
+    locate,
+    version: (path) => versionOf(locate(path)),
+
+    async write(path, { owner, fence }, bytes, signal) {
+      const name = `${owner}-${fence}.staged`;
+      // A folder that cannot be made should fail the copy before it is sealed.
+      await fs.mkdir(dirname(locate(path)), { recursive: true });
+      await fs.mkdir(stagingFolder, { recursive: true });
+      const handle = await fs.open(join(stagingFolder, name), "w");
+      try {
+        await fs.writeFile(handle, bytes, { signal });
+        await handle.sync();
+      } finally {
+        await handle.close();
+      }
+      return { name, version: await versionOf(join(stagingFolder, name)) };
+    },
+
+    async commit({ path, staging }) {
+      const file = locate(path);
+      await fs.mkdir(dirname(file), { recursive: true });
+      const moved = await fs.rename(join(stagingFolder, staging.name), file).then(() => true, ifMissing(false));
+      if (!moved && (await versionOf(file)) !== staging.version) {
+        throw new PublicationInDoubt(`The staged file is gone, and ${file} is not that file`);
+      }
+      await flushFolder(dirname(file));
+    },
+
+    async discard({ owner, fence }) {
+      const names = await fs.readdir(stagingFolder).catch(ifMissing([]));
+      for (const name of names.filter((name) => name.startsWith(`${owner}-`))) {
+        const itsFence = Number.parseInt(name.slice(owner.length + 1), 10);
+        if (itsFence <= fence) await fs.rm(join(stagingFolder, name), { force: true });
+      }
+    },
+  };
+  return new FileSink(store);
+}

@@ -1,0 +1,61 @@
+import type { FormatName } from "../formats/format";
+import type { Rows } from "../model/batches";
+
+/** Where a control-table row sends its data. */
+export interface Target {
+  container?: string;
+  folderPath?: string;
+  fileName?: string;
+  /** The name of the file if the row gives none. */
+  defaultName: string;
+  /** The format if the file name has no extension. */
+  format: FormatName;
+}
+
+/** Names staging. `owner` stands for one object of one ledger, and `fence` for one claim on it. */
+export interface StagingKey {
+  owner: string;
+  fence: number;
+}
+
+export interface OutputRequest {
+  target: Target;
+  staging: StagingKey;
+  /** The number of this copy among the object's published ones. */
+  sequence: number;
+  /** A delta adds to the earlier output; a full load takes its place. */
+  delta?: { high: string | null };
+}
+
+export interface Staged<Part> {
+  part: Part;
+  bytes: number;
+}
+
+export interface Prepared<Publication> {
+  publication: Publication;
+  /** Where the data will be, for people to read. */
+  output: string;
+  /** Whether reading and publishing this copy afresh could double no row. */
+  repeatable: boolean;
+}
+
+/** The staging is gone, and nothing shows that it was published. */
+export class PublicationInDoubt extends Error {}
+
+/**
+ * Files and tables alike. `Output`, `Part` and `Publication` are plain JSON, so each step can run in another
+ * process. The ledger stores a `Publication`: later releases must be able to publish it.
+ */
+export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
+  plan(request: OutputRequest): Output;
+  /** Writes one part inside the sink, where no reader finds it. Null: there is nothing to publish. */
+  stage(output: Output, rows: Rows, signal: AbortSignal): Promise<Staged<Part> | null>;
+  /** Notes all that `publish` needs, for the seal. */
+  prepare(output: Output, part: Part): Promise<Prepared<Publication>>;
+  /** Makes sealed staging visible, whole. A repeat, even by a holder long replaced, changes nothing. */
+  publish(publication: Publication): Promise<void>;
+  /** Removes the owner's staging up to and including this fence. */
+  discard(staging: StagingKey): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,50 @@
+import { CompiledQuery, type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver, sql } from "kysely";
+import type { Database } from "../database";
+import { openForWriting, whenUnlocked } from "./file";
+
+class PatientDriver extends SqliteDriver {
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    const connection = await super.acquireConnection();
+    return {
+      executeQuery: (query) => whenUnlocked(() => connection.executeQuery(query)),
+      streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize),
+    };
+  }
+
+  /** A transaction that starts by reading could not wait for the write lock later. */
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  }
+}
+
+export async function sqliteDatabase(file: string): Promise<Database> {
+  const database = await openForWriting(file);
+  return {
+    dialect: new (class extends SqliteDialect {
+      override createDriver(): Driver {
+        return new PatientDriver({ database });
+      }
+    })({ database }),
+    types: {
+      key: "text",
+      text: "text",
+      integer: "integer",
+      bigint: "integer",
+      time: "text",
+      slot: "datetime2",
+      flag: "bit",
+    },
+    async findTable({ table }, db) {
+      const { rows } = await sql<{ name: string }>`select name from pragma_table_xinfo(${table})`.execute(db);
+      return rows.length > 0 ? { name: { table }, columns: rows.map((row) => row.name) } : undefined;
+    },
+    now: (plusSeconds = 0) => sql`strftime('%Y-%m-%dT%H:%M:%fZ', 'now', ${`${plusSeconds} seconds`})`,
+    first: (query, count) => query.limit(count),
+    asText: (column) => sql`cast(${column} as text)`,
+    asSlot: (column) => sql`strftime('%Y-%m-%d %H:%M:%S', ${column})`,
+    fromSlot: (slot) => sql`${slot}`,
+    // Every transaction already holds the file's one write lock.
+    lock: () => sql`select 1`,
+    close: async () => void database.close(),
+  };
+}

@@ -1,0 +1,39 @@
+import { setTimeout } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
+import { codeOf, messageOf } from "../../model/errors";
+
+const LOCK_WAIT_MS = 60_000;
+
+/** The driver's own wait for a lock would block the very thread that may hold it, so it is off. */
+export function openFile(file: string, options: Sqlite.Options = {}): Sqlite.Database {
+  try {
+    return new Sqlite(file, { fileMustExist: true, timeout: 0, ...options });
+  } catch (error) {
+    throw new Error(`${file}: ${messageOf(error)}`);
+  }
+}
+
+/** Repeats `work` while another connection holds the lock that it needs. */
+export async function whenUnlocked<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  for (let pause = 1; ; pause = Math.min(pause * 2, 50)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!codeOf(error)?.startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
+    }
+    await setTimeout(pause, undefined, { signal });
+  }
+}
+
+/** In SQLite's default mode one open read stops every write, and a file may be source and control database at once. */
+export async function openForWriting(file: string): Promise<Sqlite.Database> {
+  const database = openFile(file);
+  try {
+    await whenUnlocked(() => database.pragma("journal_mode = wal"));
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}

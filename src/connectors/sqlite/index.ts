@@ -1,0 +1,11 @@
+import path from "node:path";
+import { z } from "zod";
+import type { Connector } from "../connector";
+
+export const sqliteSettings = z.strictObject({ type: z.literal("sqlite"), path: z.string().min(1) });
+
+export const sqlite: Connector<z.infer<typeof sqliteSettings>> = {
+  source: async (settings, { folder }) => (await import("./reader")).sqliteSource(path.resolve(folder, settings.path)),
+  control: async (settings, { folder }) =>
+    (await import("./database")).sqliteDatabase(path.resolve(folder, settings.path)),
+};

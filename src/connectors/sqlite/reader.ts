@@ -1,0 +1,101 @@
+import { setImmediate } from "node:timers/promises";
+import type Sqlite from "better-sqlite3";
+import { inColumn } from "../../model/errors";
+import { parseMoment, utcTicks } from "../../model/moments";
+import { isTemporal } from "../../model/watermarks";
+import type { Source } from "../source";
+import { type Cursor, doubleQuote, type Field, type Reader, RowChunker, type Statement } from "../sql/reader";
+import { SqlSource } from "../sql/sql-source";
+import { openFile, whenUnlocked } from "./file";
+import { decodeValue, typeOfDeclared } from "./types";
+
+function ticksOf(value: unknown): bigint {
+  return utcTicks(parseMoment(String(value)));
+}
+
+/** The expressions of a query have no declared type, but a table made from it shows what each CAST gives. */
+function affinities(database: Sqlite.Database, { sql, parameters }: Statement): string[] {
+  const query = sql.trimEnd().replace(/;$/, "");
+  try {
+    database.prepare(`create temp table described as select * from (${query}\n) limit 0`).run(parameters);
+  } catch {
+    return [];
+  }
+  return database.prepare("select type from temp.pragma_table_info('described')").pluck().all() as string[];
+}
+
+function describe(database: Sqlite.Database, query: Sqlite.Statement, statement: Statement): Field[] {
+  const columns = query.columns();
+  const casts = columns.some((column) => !column.type) ? affinities(database, statement) : [];
+  return columns.map((column, index) => {
+    const declared = column.type ?? casts[index] ?? "";
+    const type = typeOfDeclared(declared);
+    return { name: column.name, declared, type, decode: (value) => decodeValue(type, value) };
+  });
+}
+
+function openCursor(database: Sqlite.Database, statement: Statement, signal: AbortSignal): Cursor {
+  const query = database.prepare(statement.sql);
+  if (!query.reader) throw new Error("The query returns no rows. Make it a SELECT.");
+  const fields = describe(database, query, statement);
+  const rows = query.raw().safeIntegers().iterate(statement.parameters) as IterableIterator<unknown[]>;
+  // The first step takes the read lock, so it must happen while a busy file can still be waited for.
+  let next = rows.next();
+
+  async function* chunks(): AsyncIterable<unknown[][]> {
+    const chunker = new RowChunker();
+    do {
+      for (let full = false; !next.done && !full; next = rows.next()) full = chunker.add(next.value);
+      // The driver blocks the thread. Pausing lets leases be renewed and timeouts fire.
+      await setImmediate();
+      signal.throwIfAborted();
+      yield chunker.take();
+    } while (!next.done);
+  }
+  const close = async (): Promise<void> => {
+    rows.return?.();
+    database.close();
+  };
+  return { fields, chunks: chunks(), close };
+}
+
+export function sqliteSource(file: string): Source {
+  const reader: Reader = {
+    quote: doubleQuote,
+    placeholder: () => "?",
+    tableReference: ({ table }) => doubleQuote(table),
+    selectFirst: (columns, rest) => `select ${columns} ${rest} limit 1`,
+
+    ordered({ name, type, declared }, bind) {
+      // Nothing would tell whether the stored watermark "10" is to be compared as a number or as text.
+      if (declared === "") throw new Error(`Watermark column "${name}" has no declared type. CAST it in a query.`);
+      // As text, `2024-06-01T09:00` would sort after `2024-06-01 10:00`.
+      return isTemporal(type) ? `tidemark_ticks(${doubleQuote(name)}, ${bind(name)})` : doubleQuote(name);
+    },
+
+    bound({ type }, watermark, bind) {
+      if (isTemporal(type)) return bind(ticksOf(watermark));
+      if (type.kind === "text") return bind(watermark);
+      const [, whole] = /^(-?\d{1,19})(?:\.0+)?$/.exec(watermark) ?? [];
+      const fitsInteger = whole !== undefined && BigInt.asIntN(64, BigInt(whole)) === BigInt(whole);
+      // Any other number is stored as a REAL, of which the watermark is the exact shortest text.
+      return bind(fitsInteger ? BigInt(whole) : Number(watermark));
+    },
+
+    async open(statement, { signal }) {
+      const database = openFile(file, { readonly: true });
+      database.function("tidemark_ticks", { deterministic: true }, (value, column) =>
+        value === null ? null : inColumn(String(column), () => ticksOf(value)),
+      );
+      try {
+        return await whenUnlocked(() => openCursor(database, statement, signal), signal);
+      } catch (error) {
+        database.close();
+        throw error;
+      }
+    },
+
+    close: async () => {},
+  };
+  return new SqlSource(reader);
+}

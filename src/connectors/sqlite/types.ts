@@ -1,0 +1,53 @@
+import { doesNotFit, parseCell } from "../../model/cell-text";
+import { type Cell, type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
+import { TICK_DIGITS } from "../../model/moments";
+
+/** Follows SQLite's rules of affinity, after the names that mean more to people than to SQLite. */
+export function typeOfDeclared(declared: string): ColumnType {
+  const [, name = "", first, second = "0"] = /^([^(]*)(?:\(\s*(\d+)\s*(?:,\s*(\d+))?)?/.exec(declared) ?? [];
+  const digits = Math.min(Number(first ?? TICK_DIGITS), TICK_DIGITS);
+  const [precision, scale] = [Number(first), Number(second)];
+  switch (name.trim().toLowerCase()) {
+    case "bit":
+    case "bool":
+    case "boolean":
+      return { kind: "boolean" };
+    case "decimal":
+    case "numeric":
+      // Without a precision no decimal type is sure to hold every value, but text is.
+      return precision > 0 && precision <= MOST_DECIMAL_DIGITS && scale <= precision
+        ? { kind: "decimal", precision, scale }
+        : { kind: "text" };
+    case "money":
+      return { kind: "decimal", precision: 19, scale: 4 };
+    case "date":
+      return { kind: "date" };
+    case "time":
+      return { kind: "time", digits };
+    case "datetime":
+    case "datetime2":
+    case "smalldatetime":
+    case "timestamp":
+      return { kind: "datetime", digits };
+    case "datetimeoffset":
+    case "timestamptz":
+    case "timestamp with time zone":
+      return { kind: "instant", digits };
+    case "uuid":
+    case "uniqueidentifier":
+      return { kind: "uuid" };
+  }
+  if (/int/i.test(name)) return { kind: "integer", bits: 64 };
+  if (/char|clob|text/i.test(name)) return { kind: "text" };
+  if (/blob|binary/i.test(name)) return { kind: "binary" };
+  return /real|floa|doub/i.test(name) ? { kind: "float", bits: 64 } : { kind: "text" };
+}
+
+/** SQLite lets any column hold any value, so each one is checked against the declared type. */
+export function decodeValue(type: ColumnType, value: unknown): Cell {
+  if (Buffer.isBuffer(value) !== (type.kind === "binary")) throw doesNotFit(type);
+  if (Buffer.isBuffer(value)) return value;
+  if (type.kind === "float" && typeof value === "number") return value;
+  if (type.kind === "integer" && typeof value === "bigint") return value;
+  return parseCell(type, String(value));
+}

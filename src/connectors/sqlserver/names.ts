@@ -1,0 +1,9 @@
+import type { TableName } from "../../model/names";
+
+export function quote(name: string): string {
+  return `[${name.replaceAll("]", "]]")}]`;
+}
+
+export function tableReference({ schema, table }: TableName): string {
+  return schema ? `${quote(schema)}.${quote(table)}` : quote(table);
+}

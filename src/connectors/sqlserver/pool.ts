@@ -1,0 +1,44 @@
+import type { TokenCredential } from "@azure/identity";
+import mssql from "mssql";
+import { translate } from "./errors";
+import type { SqlServerSettings } from "./index";
+
+/** Copies in progress bound the connections in use; the pool's default of 10 would make them wait and time out. */
+const MOST_CONNECTIONS = 500;
+const ENTRA_SIGN_IN = /(^|;)\s*authentication\s*=\s*["']?active ?directory ?(default|managed ?identity|msi)/i;
+
+function poolConfig(settings: SqlServerSettings, credential: TokenCredential): mssql.config {
+  const { connectionString, server, database } = settings;
+  const config = mssql.ConnectionPool.parseConnectionString(connectionString ?? `Server=${server}`);
+  const signsInWithEntra = connectionString === undefined || ENTRA_SIGN_IN.test(connectionString);
+  return {
+    ...config,
+    ...(database && { database }),
+    ...(signsInWithEntra && { authentication: { type: "token-credential", options: { credential } } }),
+    // The default costs a round trip before every statement.
+    validateConnection: "socket",
+    pool: { max: MOST_CONNECTIONS, ...config.pool },
+    options: { ...config.options, appName: "Tidemark" },
+  } as mssql.config;
+}
+
+export async function openPool(
+  settings: SqlServerSettings,
+  credential: TokenCredential,
+  overrides: Partial<mssql.config>,
+): Promise<mssql.ConnectionPool> {
+  const pool = new mssql.ConnectionPool({ ...poolConfig(settings, credential), ...overrides });
+  // A broken connection also fails the request that uses it; unheard, this event would end the process.
+  pool.on("error", () => {});
+  return pool.connect().catch((error) => Promise.reject(translate(error)));
+}
+
+/** Binds values as `@1`, `@2`… Text is never given to the driver's lossy decimal and date types. */
+export function withParameters(request: mssql.Request, parameters: readonly unknown[]): mssql.Request {
+  parameters.forEach((value, index) => {
+    const name = String(index + 1);
+    if (typeof value === "number") request.input(name, value === (value | 0) ? mssql.Int : mssql.BigInt, value);
+    else request.input(name, mssql.NVarChar(String(value).length > 4_000 ? mssql.MAX : 4_000), value);
+  });
+  return request;
+}

@@ -1,0 +1,105 @@
+import type { Pipeline } from "../config/config";
+import { parseTimeout } from "../config/schema";
+import type { Target } from "../connectors/sink";
+import type { Relation } from "../connectors/source";
+import { parseIncrement } from "../model/durations";
+import { displayName, type TableName } from "../model/names";
+import type { ControlRow, RowSummary } from "./row";
+import { Settings } from "./settings";
+import { type StoredWatermark, storedWatermark } from "./stored-watermark";
+
+export interface Delta extends StoredWatermark {
+  /** The row's own lookback, in seconds. */
+  lookback?: number;
+}
+
+/** One control-table row, understood. */
+export interface CopyObject {
+  source: string;
+  relation: Relation;
+  sink: string;
+  target: Target;
+  /** Absent for a full load. */
+  delta?: Delta;
+  timeoutSeconds: number;
+}
+
+const OWN_OPTIONS = ["waterMarkIncrement", "timeout"];
+const PARTITION_MARKER = /\?AdfDynamicRangePartitionCondition/gi;
+
+function tableOf(settings: Settings): TableName | undefined {
+  const table = settings.text("table");
+  return table === undefined ? undefined : { schema: settings.text("schema"), table };
+}
+
+/** What reports call the object. A row too broken to name still needs a name to fail under. */
+export function objectName(row: Pick<RowSummary, "Id" | "SourceObjectSettings">): string {
+  try {
+    const table = tableOf(Settings.of(row, "SourceObjectSettings"));
+    return table ? displayName(table) : `query-${row.Id}`;
+  } catch {
+    return `row-${row.Id}`;
+  }
+}
+
+function parseDelta(loading: Settings): Delta | undefined {
+  const behaviour = loading.choice("dataLoadingBehavior", ["FullLoad", "DeltaLoad"]);
+  if (behaviour === undefined)
+    throw loading.problem("dataLoadingBehavior", "is missing. Set it to FullLoad or DeltaLoad");
+  if (behaviour === "FullLoad") return undefined;
+  return {
+    ...storedWatermark(loading),
+    lookback: loading.child("tidemark").parsed("waterMarkIncrement", parseIncrement),
+  };
+}
+
+function parseRelation(row: ControlRow, isDelta: boolean): Relation {
+  const source = Settings.of(row, "SourceObjectSettings");
+  const copy = Settings.of(row, "CopySourceSettings");
+  const table = tableOf(source);
+  // The whole source is read as one part, so the condition that selects a part is always true.
+  const query = (copy.text("sqlReaderQuery") ?? copy.text("query"))?.replace(PARTITION_MARKER, "1 = 1");
+  // As in ADF: a full load prefers its query, a delta its table.
+  const relation = query === undefined || (isDelta && table) ? table : { query };
+  if (!relation) throw source.problem("table", "is missing. Name a table, or set CopySourceSettings.sqlReaderQuery");
+  return relation;
+}
+
+function parseTarget(row: ControlRow, pipeline: Pipeline): Target {
+  const sink = Settings.of(row, "SinkObjectSettings");
+  if (sink.text("table"))
+    throw sink.problem("table", "asks for a table, but only files are written. Set fileName instead");
+  return {
+    container: sink.text("container") ?? sink.text("fileSystem"),
+    folderPath: sink.text("folderPath"),
+    fileName: sink.text("fileName"),
+    defaultName: objectName(row),
+    format: pipeline.format,
+  };
+}
+
+function connectionName(row: ControlRow, pipeline: Pipeline, role: "source" | "sink"): string {
+  const column = role === "source" ? "SourceConnectionSettingsName" : "SinkConnectionSettingsName";
+  const name = row[column]?.trim() || pipeline[role];
+  if (name === undefined)
+    throw new Error(`The row has no ${role}. Set ${column}, or pipelines.${pipeline.name}.${role}.`);
+  return name;
+}
+
+/** Throws an error that names the column and key if the row cannot be run. */
+export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
+  const loading = Settings.of(row, "DataLoadingBehaviorSettings");
+  const options = loading.child("tidemark");
+  options.allowOnly(OWN_OPTIONS);
+  const translator = Settings.of(row, "CopyActivitySettings").child("translator");
+  if (translator.children("mappings").length > 0) throw translator.problem("mappings", "is not supported. Use a query");
+  const delta = parseDelta(loading);
+  return {
+    source: connectionName(row, pipeline, "source"),
+    relation: parseRelation(row, delta !== undefined),
+    sink: connectionName(row, pipeline, "sink"),
+    target: parseTarget(row, pipeline),
+    delta,
+    timeoutSeconds: options.parsed("timeout", parseTimeout) ?? pipeline.timeout,
+  };
+}

@@ -1,0 +1,74 @@
+import { CronExpressionParser } from "cron-parser";
+import { IANAZone } from "luxon";
+import type { Trigger } from "../config/config";
+import { floorDivide } from "../model/decimals";
+import { utcTicks } from "../model/moments";
+import { parseTypedMoment } from "../model/typed-moments";
+
+// Slots and schedules live on the trigger's wall clock, here as milliseconds that read as that time in UTC.
+// So an occurrence that the spring change skips is due when the clock jumps past it, and one that the autumn
+// change repeats is the same occurrence.
+
+/** `YYYY-MM-DD HH:MM:SS` on the trigger's wall clock. Text order is time order. */
+export type Slot = string;
+
+const MOST_MISSED_SLOTS = 500;
+
+function wallClock({ timeZone }: Trigger, instant: number): number {
+  return instant + IANAZone.create(timeZone).offset(instant) * 60_000;
+}
+
+function format(wall: number): string {
+  return new Date(wall).toISOString().slice(0, 19).replace("T", " ");
+}
+
+function slotStart({ slotSeconds }: Trigger, wall: number): number {
+  return Math.floor(wall / (slotSeconds * 1_000)) * slotSeconds * 1_000;
+}
+
+function latestOccurrence(schedule: string, wall: number): number {
+  const justAfter = new Date(Math.floor(wall / 1_000) * 1_000 + 1);
+  return CronExpressionParser.parse(schedule, { tz: "UTC", currentDate: justAfter }).prev().getTime();
+}
+
+/** The slot of the latest due occurrence, so that a rerun at 03:00 mends the 23:00 run. */
+export function currentSlot(trigger: Trigger, now: Date): Slot {
+  const wall = wallClock(trigger, now.getTime());
+  return format(slotStart(trigger, trigger.schedule ? latestOccurrence(trigger.schedule, wall) : wall));
+}
+
+/** The slot of a timestamp that a person gave. Without an offset it is in the trigger's zone. */
+export function slotOfTimestamp(trigger: Trigger, timestamp: string): Slot {
+  const moment = parseTypedMoment(timestamp);
+  const time = Number(floorDivide(utcTicks(moment), 10_000n));
+  return format(slotStart(trigger, moment.offsetMinutes === undefined ? time : wallClock(trigger, time)));
+}
+
+export function nextOccurrence(trigger: Trigger, now: Date): string | undefined {
+  if (!trigger.schedule || !trigger.enabled) return undefined;
+  const currentDate = new Date(wallClock(trigger, now.getTime()));
+  return format(CronExpressionParser.parse(trigger.schedule, { tz: "UTC", currentDate }).next().getTime());
+}
+
+export interface Due {
+  /** The scheduled time, on the trigger's wall clock. */
+  occurrence: string;
+  slot: Slot;
+  missedSlots: Slot[];
+}
+
+/** What fell due in `(since, until]`: the newest occurrence, and the slots before it. Without `since`, the newest of all. */
+export function dueBetween(trigger: Trigger, since: Date | undefined, until: Date): Due | undefined {
+  const { schedule } = trigger;
+  if (!schedule || !trigger.enabled) return undefined;
+  const newest = latestOccurrence(schedule, wallClock(trigger, until.getTime()));
+  const after = since ? wallClock(trigger, since.getTime()) : newest - 1;
+  if (newest <= after) return undefined;
+
+  const inSlotBefore = (occurrence: number): number => latestOccurrence(schedule, slotStart(trigger, occurrence) - 1);
+  const missedSlots: Slot[] = [];
+  for (let at = inSlotBefore(newest); at > after && missedSlots.length < MOST_MISSED_SLOTS; at = inSlotBefore(at)) {
+    missedSlots.push(format(slotStart(trigger, at)));
+  }
+  return { occurrence: format(newest), slot: format(slotStart(trigger, newest)), missedSlots };
+}

@@ -1,0 +1,34 @@
+import { setTimeout } from "node:timers/promises";
+import { renewAttempt } from "../ledger/attempts";
+import { type Lease, LeaseLost, renewLease } from "../ledger/leases";
+import type { Ledger } from "../ledger/ledger";
+
+/** Also how soon a running copy notices a cancel. */
+const LONGEST_BEAT_MS = 5_000;
+
+/** Renews the lease and its attempt while `work` runs. Its signal aborts when either is lost. */
+export async function withHeartbeat<T>(
+  ledger: Ledger,
+  lease: Lease,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const lost = new AbortController();
+  const finished = new AbortController();
+  const interval = Math.min((ledger.settings.lease * 1_000) / 4, LONGEST_BEAT_MS);
+
+  async function beat(): Promise<void> {
+    while (await setTimeout(interval, true, { signal: finished.signal }).catch(() => false)) {
+      // A beat that fails changes nothing: the fence, not the lease, keeps a copy safe.
+      const held = await Promise.all([renewLease(ledger, lease), renewAttempt(ledger, lease)]).catch(() => [true]);
+      if (held.includes(false)) lost.abort(new LeaseLost());
+    }
+  }
+
+  const beating = beat();
+  try {
+    return await work(lost.signal);
+  } finally {
+    finished.abort();
+    await beating;
+  }
+}

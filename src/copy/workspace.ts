@@ -1,0 +1,83 @@
+import path from "node:path";
+import type { TokenCredential } from "@azure/identity";
+import type { Config } from "../config/config";
+import { type Redact, redactor } from "../config/secrets";
+import { Connections } from "../connectors/connections";
+import { defaultCredential } from "../connectors/default-credential";
+import { Ledger } from "../ledger/ledger";
+import { prepareLedger } from "../ledger/migrate";
+import { messageOf } from "../model/errors";
+import { retryTransient } from "../model/retry";
+import { Occupancy } from "./occupancy";
+
+export interface WorkspaceOptions {
+  credential?: TokenCredential;
+  /** The clock that picks slots. Leases use the database's. */
+  now?: () => Date;
+}
+
+export interface WritableLedger {
+  ledger: Ledger;
+  ledgerId: string;
+}
+
+const LONGEST_MESSAGE = 2_000;
+
+/** Shares one result, but forgets a failure, so that an outage does not outlive itself. */
+function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => {
+    made ??= make().catch((error) => {
+      made = undefined;
+      throw error;
+    });
+    return made;
+  };
+}
+
+/** A configuration and the connections open under it, shared by all that one process does. */
+export class Workspace {
+  readonly connections: Connections;
+  readonly occupancy = new Occupancy();
+  readonly now: () => Date;
+  private readonly redact: Redact;
+  private found?: Ledger;
+
+  constructor(
+    readonly config: Config,
+    { credential = defaultCredential(), now = () => new Date() }: WorkspaceOptions = {},
+  ) {
+    this.connections = new Connections(config.connections, { folder: path.dirname(config.file), credential });
+    this.now = now;
+    this.redact = redactor(config);
+  }
+
+  /** The control database as it stands, perhaps without a ledger. */
+  readonly ledger = once(() => retryTransient(() => this.findLedger()));
+
+  readonly writableLedger = once(async (): Promise<WritableLedger> => {
+    const ledger = await this.ledger();
+    return { ledger, ledgerId: await prepareLedger(ledger) };
+  });
+
+  /** An error as it may be shown or stored. */
+  explain(error: unknown): string {
+    return this.redact(messageOf(error)).slice(0, LONGEST_MESSAGE).toWellFormed().replaceAll("\0", "");
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.connections.close(), this.found?.database.close()]);
+  }
+
+  private async findLedger(): Promise<Ledger> {
+    const { control } = this.config;
+    const database = await this.connections.control(control.connection);
+    try {
+      this.found = await Ledger.find(database, control);
+      return this.found;
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import type { InvocationContext } from "@azure/functions";
+import * as df from "durable-functions";
+import type { CopyOutcome } from "../copy/copy-object";
+import type { Workspace } from "../copy/workspace";
+import { ACTIVITIES, type ActivityName, runActivity } from "../orchestration/activities";
+import { hasEnded } from "./instances";
+
+function log(invocation: InvocationContext, outcome: CopyOutcome): void {
+  if (outcome.status === "copied") invocation.log(`Copied ${outcome.rows} rows of ${outcome.name}.`);
+  if (outcome.status === "failed") invocation.error(`${outcome.name} failed: ${outcome.error}`);
+}
+
+export function registerActivities(loadWorkspace: () => Workspace): void {
+  for (const name of Object.keys(ACTIVITIES) as ActivityName[]) {
+    df.app.activity(name, {
+      extraInputs: [df.input.durableClient()],
+      handler: (input: unknown, invocation: InvocationContext) => {
+        const context = {
+          workspace: loadWorkspace(),
+          // In Azure a cancel reaches a copy through the ledger.
+          stop: new AbortController().signal,
+          onCopy: (outcome: CopyOutcome) => log(invocation, outcome),
+          hasEnded: (instanceId: string) => hasEnded(df.getClient(invocation), instanceId),
+        };
+        return runActivity(context, name, input);
+      },
+    });
+  }
+}

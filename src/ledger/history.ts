@@ -1,0 +1,188 @@
+import type { Selectable } from "kysely";
+import type { Slot } from "../control/slots";
+import { type AttemptRow, type Counts, isLive, ofAttempt, selectAttempts, tally } from "./attempts";
+import type { Ledger } from "./ledger";
+import {
+  type AttemptKey,
+  type AttemptStatus,
+  type CopyStatus,
+  groupBy,
+  inChunks,
+  type RunStatus,
+  type Tables,
+} from "./tables";
+
+export interface AttemptSummary {
+  attempt: number;
+  status: AttemptStatus;
+  startedBy: string;
+  forced: boolean;
+  lookbackSeconds?: number;
+  startedAt: string;
+  finishedAt?: string;
+  counts: Counts;
+}
+
+export interface RunSummary {
+  runId: string;
+  pipeline: string;
+  triggerName: string;
+  targetTriggerTimestamp: Slot;
+  /** The latest attempt; 0 for a missed run. */
+  attempt: number;
+  status: RunStatus;
+  attempts: AttemptSummary[];
+}
+
+export interface ObjectReport {
+  id: number;
+  name: string;
+  status: CopyStatus | "skipped";
+  rows?: number;
+  bytes?: number;
+  window?: { low: string | null; high: string | null };
+  output?: string;
+  readAt?: string;
+  error?: string;
+}
+
+export interface EditReport {
+  id: number;
+  success: boolean;
+  noticedAt: string;
+}
+
+export interface RunFilter {
+  id?: string;
+  triggerKey?: string;
+  unsuccessful?: boolean;
+  limit: number;
+}
+
+function isoTime(time: string): string {
+  return new Date(time).toISOString();
+}
+
+function toAttempt(row: AttemptRow, counts: Counts): AttemptSummary {
+  return {
+    attempt: row.attempt,
+    status: row.status === "running" && !isLive(row) ? "interrupted" : row.status,
+    startedBy: row.started_by,
+    forced: row.forced === 1,
+    lookbackSeconds: row.lookback_seconds ?? undefined,
+    startedAt: isoTime(row.started_at),
+    finishedAt: row.finished_at ? isoTime(row.finished_at) : undefined,
+    counts,
+  };
+}
+
+async function attemptsByRun(ledger: Ledger, runIds: string[]): Promise<Map<string, AttemptSummary[]>> {
+  const [attempts, copies] = await ledger.query(
+    async (db) =>
+      [
+        await selectAttempts(ledger, db).where("run_id", "in", runIds).orderBy("attempt").execute(),
+        await db
+          .selectFrom("copies")
+          .select(["run_id", "attempt", "status", db.fn.countAll().as("copies")])
+          .where("run_id", "in", runIds)
+          .groupBy(["run_id", "attempt", "status"])
+          .execute(),
+      ] as const,
+  );
+  const keyOf = (row: { run_id: string; attempt: number }): string => `${row.run_id} ${row.attempt}`;
+  const counted = new Map(groupBy(copies, keyOf).map((group) => [keyOf(group[0]), group]));
+  const summarise = (row: AttemptRow): AttemptSummary =>
+    toAttempt(row, tally(row.skipped, counted.get(keyOf(row)) ?? []));
+  return new Map(groupBy(attempts, (row) => row.run_id).map((group) => [group[0].run_id, group.map(summarise)]));
+}
+
+/** Newest slot first. */
+export async function listRuns(
+  ledger: Ledger,
+  { id, triggerKey, unsuccessful, limit }: RunFilter,
+): Promise<RunSummary[]> {
+  const runs = await ledger.query((db) => {
+    let query = db.selectFrom("runs").selectAll().orderBy("slot", "desc").orderBy("created_at", "desc");
+    if (id !== undefined) query = query.where("id", "=", id);
+    if (triggerKey !== undefined) query = query.where("trigger_key", "=", triggerKey);
+    if (unsuccessful) query = query.where("status", "<>", "succeeded");
+    return ledger.database.first(query, limit).execute();
+  });
+  const summaries: RunSummary[] = [];
+  for (const chunk of inChunks(runs)) {
+    const byRun = await attemptsByRun(
+      ledger,
+      chunk.map((run) => run.id),
+    );
+    for (const run of chunk) {
+      const attempts = byRun.get(run.id) ?? [];
+      const last = attempts.at(-1);
+      summaries.push({
+        runId: run.id,
+        pipeline: run.pipeline,
+        triggerName: run.trigger_name,
+        targetTriggerTimestamp: run.slot,
+        attempt: last?.attempt ?? 0,
+        status: last && (run.status === "running" || run.attempt !== last.attempt) ? last.status : run.status,
+        attempts,
+      });
+    }
+  }
+  return summaries;
+}
+
+/** The keys of the triggers that have run. */
+export async function triggersWithRuns(ledger: Ledger): Promise<string[]> {
+  const rows = await ledger.query((db) => db.selectFrom("runs").select("trigger_key").distinct().execute());
+  return rows.map((row) => row.trigger_key);
+}
+
+function toObjectReport(name: string, copy: Selectable<Tables["copies"]>): ObjectReport {
+  const report = { id: copy.object_id, name, status: copy.status };
+  if (copy.status !== "copied") return { ...report, error: copy.error ?? undefined };
+  const { window_low: low, window_high: high } = copy;
+  return {
+    ...report,
+    rows: Number(copy.row_count),
+    bytes: Number(copy.byte_count),
+    window: low === null && high === null ? undefined : { low, high },
+    output: copy.output_name ?? undefined,
+    readAt: isoTime(copy.read_at as string),
+  };
+}
+
+/** By id. Skipped objects are known only for a run's latest attempt. */
+export function listObjects(ledger: Ledger, key: AttemptKey): Promise<ObjectReport[]> {
+  return ledger.query(async (db) => {
+    const listed = await db
+      .selectFrom("run_objects")
+      .selectAll()
+      .where("run_id", "=", key.runId)
+      .orderBy("object_id")
+      .execute();
+    const rows = await db.selectFrom("copies").selectAll().where(ofAttempt(key)).execute();
+    const copies = new Map(rows.map((copy) => [copy.object_id, copy]));
+    return listed.flatMap(({ object_id: id, name, attempt }): ObjectReport[] => {
+      const copy = copies.get(id);
+      if (copy) return [toObjectReport(name, copy)];
+      return attempt === key.attempt ? [{ id, name, status: "skipped" }] : [];
+    });
+  });
+}
+
+export async function listEdits(ledger: Ledger, { runId, targetTriggerTimestamp }: RunSummary): Promise<EditReport[]> {
+  const edits = await ledger.query((db) =>
+    db
+      .selectFrom("edits")
+      .selectAll()
+      .where("slot", "=", targetTriggerTimestamp)
+      .where("run_id", "=", runId)
+      .orderBy("noticed_at")
+      .execute(),
+  );
+  return edits.map((edit) => ({
+    id: edit.object_id,
+    success: edit.success === 1,
+    noticedAt: isoTime(edit.noticed_at),
+  }));
+}

@@ -1,0 +1,151 @@
+import type { UpdateQueryBuilder, UpdateResult } from "kysely";
+import { ofAttempt } from "./attempts";
+import { changed, type Ledger } from "./ledger";
+import { THIS_PROCESS } from "./processes";
+import type { SealedCopy } from "./seals";
+import { type AttemptKey, type Db, type Tables, UNFINISHED } from "./tables";
+
+export interface CopyKey extends AttemptKey {
+  objectId: number;
+}
+
+/** The right to copy one object, until a later claim raises the fence. */
+export interface Lease extends CopyKey {
+  fence: number;
+}
+
+export interface Claim extends Lease {
+  name: string;
+  pipeline: string;
+  triggerName: string;
+  forced: boolean;
+  /** The attempt's own lookback. */
+  lookbackSeconds?: number;
+  lostHolders: number;
+  /** Left by an earlier holder. */
+  sealed?: SealedCopy;
+}
+
+/** Another holder has the object, or the attempt has ended. Either way the outcome is not this holder's to record. */
+export class LeaseLost extends Error {}
+
+class NotClaimed extends Error {
+  constructor(readonly reason: "busy" | "finished") {
+    super(reason);
+  }
+}
+
+type Update<Table extends keyof Tables> = UpdateQueryBuilder<Tables, Table, Table, UpdateResult>;
+
+export function heldObject(db: Db, { objectId, fence }: Lease): Update<"objects"> {
+  return db
+    .updateTable("objects")
+    .where("id", "=", objectId)
+    .where("fence", "=", fence)
+    .where("holder", "is not", null);
+}
+
+export function copyRow(db: Db, key: CopyKey): Update<"copies"> {
+  return db.updateTable("copies").where(ofAttempt(key)).where("object_id", "=", key.objectId);
+}
+
+export const RELEASED = { holder: null, lease_until: null } as const;
+
+function readClaim(db: Db, { runId, attempt, objectId }: CopyKey): Promise<Claim> {
+  return db
+    .selectFrom("run_objects")
+    .innerJoin("objects", "objects.id", "run_objects.object_id")
+    .innerJoin("runs", "runs.id", "run_objects.run_id")
+    .innerJoin("attempts", "attempts.run_id", "run_objects.run_id")
+    .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced", "lookback_seconds"])
+    .where("run_objects.run_id", "=", runId)
+    .where("run_objects.object_id", "=", objectId)
+    .where("attempts.attempt", "=", attempt)
+    .executeTakeFirstOrThrow()
+    .then((row) => ({
+      runId,
+      attempt,
+      objectId,
+      fence: row.fence,
+      name: row.name,
+      pipeline: row.pipeline,
+      triggerName: row.trigger_name,
+      forced: row.forced === 1,
+      lookbackSeconds: row.lookback_seconds ?? undefined,
+      lostHolders: row.lost_holders,
+      sealed: row.sealed === null ? undefined : JSON.parse(row.sealed),
+    }));
+}
+
+/** Takes the object's lease if it is free, the copy is unfinished in this attempt, and `accept` agrees. */
+export async function claim(
+  ledger: Ledger,
+  key: CopyKey,
+  accept: (claim: Claim) => boolean,
+): Promise<Claim | "busy" | "finished"> {
+  try {
+    return await ledger.transaction(async (db) => {
+      const takeLease = db
+        .updateTable("objects")
+        .set((row) => ({
+          fence: row("fence", "+", 1),
+          lost_holders: row
+            .case()
+            .when("holder", "is", null)
+            .then(0)
+            .else(row("lost_holders", "+", 1))
+            .end(),
+          holder: THIS_PROCESS,
+          lease_until: ledger.leaseEnd(),
+        }))
+        .where("id", "=", key.objectId)
+        .where((row) => row("lease_until", "is", null).or("lease_until", "<", ledger.now()));
+      if (!(await changed(takeLease))) throw new NotClaimed("busy");
+      // Its own statement: a subquery above could still see the copy as it was before the last holder recorded it.
+      const start = copyRow(db, key)
+        .where("status", "in", UNFINISHED)
+        .set({ status: "running", started_at: ledger.now() });
+      if (!(await changed(start))) throw new NotClaimed("finished");
+      const claimed = await readClaim(db, key);
+      if (!accept(claimed)) throw new NotClaimed("busy");
+      return claimed;
+    });
+  } catch (error) {
+    if (error instanceof NotClaimed) return error.reason;
+    throw error;
+  }
+}
+
+/** False once the lease has passed to another holder. */
+export function renewLease(ledger: Ledger, lease: Lease): Promise<boolean> {
+  return ledger.query((db) => changed(heldObject(db, lease).set({ lease_until: ledger.leaseEnd() })));
+}
+
+export async function release(ledger: Ledger, lease: Lease): Promise<void> {
+  await ledger.query((db) => heldObject(db, lease).set(RELEASED).execute());
+}
+
+/** Records the failure and releases the lease. A sealed copy stays, for the next holder to finish. */
+export function recordFailure(ledger: Ledger, lease: Lease, error: string): Promise<boolean> {
+  return ledger.transaction(
+    async (db) =>
+      (await changed(heldObject(db, lease).set(RELEASED))) &&
+      changed(
+        copyRow(db, lease).where("status", "=", "running").set({ status: "failed", error, finished_at: ledger.now() }),
+      ),
+  );
+}
+
+export interface Progress {
+  /** The number of the last sealed output. */
+  sequence: number;
+  /** The last watermark that a copy reached. */
+  watermark: string | null;
+}
+
+export async function readProgress(ledger: Ledger, objectId: number): Promise<Progress> {
+  const row = await ledger.query((db) =>
+    db.selectFrom("objects").select(["sequence_number", "watermark"]).where("id", "=", objectId).executeTakeFirst(),
+  );
+  return { sequence: row?.sequence_number ?? 0, watermark: row?.watermark ?? null };
+}

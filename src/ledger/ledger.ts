@@ -1,0 +1,73 @@
+import { Kysely, type RawBuilder } from "kysely";
+import type { Config } from "../config/config";
+import type { Database, FoundTable } from "../connectors/database";
+import { TEXT_COLUMNS } from "../control/row";
+import { listed, Refusal } from "../model/errors";
+import { displayName, findByName } from "../model/names";
+import { retryTransient } from "../model/retry";
+import { realNames } from "./naming";
+import type { Db, Tables } from "./tables";
+
+const REQUIRED_COLUMNS = ["Id", ...TEXT_COLUMNS, "TaskId", "CopyEnabled"];
+
+/** The control database, as the operations in this folder see it. Each of them is safe to repeat. */
+export class Ledger {
+  readonly db: Db;
+
+  private constructor(
+    readonly database: Database,
+    readonly control: FoundTable,
+    readonly settings: Config["control"],
+  ) {
+    this.db = new Kysely<Tables>({ dialect: database.dialect, plugins: [realNames(control, settings.ledgerPrefix)] });
+  }
+
+  /** Finds the control table. Changes nothing. */
+  static async find(database: Database, settings: Config["control"]): Promise<Ledger> {
+    const control = await database.findTable(settings.table, new Kysely({ dialect: database.dialect }));
+    const name = displayName(settings.table);
+    if (!control) {
+      throw new Refusal(
+        `Connection "${settings.connection}" has no table ${name}. Check control.table, and that the login may read it.`,
+      );
+    }
+    const missing = REQUIRED_COLUMNS.filter((column) => !findByName(control.columns, column, String));
+    if (missing.length > 0) {
+      throw new Refusal(
+        `${name} lacks columns of ADF's control table: ${listed(missing)}. Add them, or check control.table.`,
+      );
+    }
+    return new Ledger(database, control, settings);
+  }
+
+  now(): RawBuilder<string> {
+    return this.database.now();
+  }
+
+  leaseEnd(): RawBuilder<string> {
+    return this.database.now(this.settings.lease);
+  }
+
+  /** Runs statements that need no transaction, again after a transient fault. */
+  query<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return retryTransient(() => work(this.db));
+  }
+
+  transaction<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return retryTransient(() => this.db.transaction().execute(work));
+  }
+
+  /** A transaction that runs while no other exclusive one does, in any process. */
+  exclusively<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    return this.transaction(async (db) => {
+      await this.database
+        .lock(`${this.control.name.schema ?? ""}.${this.settings.ledgerPrefix}`.toLowerCase())
+        .execute(db);
+      return work(db);
+    });
+  }
+}
+
+export async function changed(update: { executeTakeFirst(): Promise<{ numUpdatedRows: bigint }> }): Promise<boolean> {
+  return (await update.executeTakeFirst()).numUpdatedRows > 0n;
+}

@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto";
+import type { CompiledQuery } from "kysely";
+import { messageOf, Refusal, TransientError } from "../model/errors";
+import { displayName, sameName } from "../model/names";
+import type { Ledger } from "./ledger";
+import { MIGRATIONS, migrationsAfter, missingControlColumns } from "./migrations";
+import type { Db } from "./tables";
+
+export const LEDGER_VERSION = MIGRATIONS.length;
+
+/** 0 if there is no ledger yet. */
+export async function ledgerVersion({ database, control, settings }: Ledger, db: Db): Promise<number> {
+  const table = { schema: control.name.schema, table: `${settings.ledgerPrefix}migrations` };
+  if (!(await database.findTable(table, db))) return 0;
+  const versions = await db.selectFrom("migrations").select("version").execute();
+  return Math.max(0, ...versions.map(({ version }) => version));
+}
+
+/** The statements that would bring the ledger and the control table up to date. */
+export async function pendingStatements(ledger: Ledger, db: Db = ledger.db): Promise<CompiledQuery[]> {
+  const { database, control, settings } = ledger;
+  const schema = { db, types: database.types, prefix: settings.ledgerPrefix };
+  const columns = (await database.findTable(control.name, db))?.columns ?? [];
+  const statements = [
+    ...missingControlColumns(schema, columns),
+    ...migrationsAfter(schema, await ledgerVersion(ledger, db)),
+  ];
+  return statements.map((statement) => statement.compile());
+}
+
+/** Applies what is pending, all or nothing. Returns the statements that it ran. */
+export async function migrate(ledger: Ledger): Promise<CompiledQuery[]> {
+  try {
+    return await ledger.exclusively(async (db) => {
+      const statements = await pendingStatements(ledger, db);
+      for (const statement of statements) await db.executeQuery(statement);
+      return statements;
+    });
+  } catch (error) {
+    if (error instanceof TransientError) throw error;
+    throw new Refusal(
+      `The ledger cannot be created or updated: ${messageOf(error)}\nHave a DBA run what "tidemark migrate --print" gives.`,
+    );
+  }
+}
+
+/** Object ids mean nothing across control tables, so a ledger serves one only. Returns its id, if it has one yet. */
+export async function checkOwner({ control, settings }: Ledger, db: Db): Promise<string | undefined> {
+  const owner = await db.selectFrom("ledger").selectAll().executeTakeFirst();
+  if (!owner || sameName(owner.control_table, control.name.table)) return owner?.id;
+  throw new Refusal(
+    `The ledger ${settings.ledgerPrefix}* belongs to ${owner.control_table}, not to ${displayName(control.name)}. ` +
+      `Give this table its own with control.ledgerPrefix or, if it was renamed, update ${settings.ledgerPrefix}ledger.control_table.`,
+  );
+}
+
+/** Makes the ledger ready for writing, and returns its id. */
+export async function prepareLedger(ledger: Ledger): Promise<string> {
+  if ((await ledger.query((db) => pendingStatements(ledger, db))).length > 0) {
+    if (ledger.settings.migrate === "manual") {
+      throw new Refusal(
+        'The ledger is not up to date, and control.migrate is manual. Have a DBA run what "tidemark migrate --print" gives.',
+      );
+    }
+    await migrate(ledger);
+  }
+  const takeOwnership = async (db: Db): Promise<string> => {
+    const id = randomBytes(6).toString("hex");
+    await db.insertInto("ledger").values({ id, control_table: ledger.control.name.table }).execute();
+    return id;
+  };
+  return (
+    (await ledger.query((db) => checkOwner(ledger, db))) ??
+    ledger.exclusively(async (db) => (await checkOwner(ledger, db)) ?? takeOwnership(db))
+  );
+}
+
+/** For readers, which must not create a ledger. */
+export function hasLedger(ledger: Ledger): Promise<boolean> {
+  return ledger.query(
+    async (db) => (await ledgerVersion(ledger, db)) > 0 && (await checkOwner(ledger, db)) !== undefined,
+  );
+}

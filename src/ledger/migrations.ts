@@ -1,0 +1,167 @@
+import { type ColumnDefinitionBuilder, type Compilable, type CreateTableBuilder, sql } from "kysely";
+import type { Database, StorageType } from "../connectors/database";
+import { findByName } from "../model/names";
+import type { Db } from "./tables";
+
+/** What the two columns hold in a row that has never run. */
+export const NEVER = "1900-01-01 00:00:00";
+
+export interface Schema {
+  db: Db;
+  types: Database["types"];
+  prefix: string;
+}
+
+/** A type, then `?` if the column is nullable or `=0` if it starts at zero. */
+type ColumnSpec = `${StorageType}${"" | "?" | "=0"}`;
+
+function table(
+  { db, types, prefix }: Schema,
+  name: string,
+  columns: Record<string, ColumnSpec>,
+  key: string[],
+): Compilable {
+  let builder: CreateTableBuilder<string, string> = db.schema.createTable(name);
+  for (const [column, spec] of Object.entries(columns)) {
+    const type = sql.raw(types[spec.replace(/\?|=0/, "") as StorageType]);
+    const constrain = (definition: ColumnDefinitionBuilder): ColumnDefinitionBuilder => {
+      if (spec.endsWith("?")) return definition.modifyEnd(sql`null`);
+      return spec.endsWith("=0") ? definition.notNull().defaultTo(0) : definition.notNull();
+    };
+    builder = builder.addColumn(column, type, constrain);
+  }
+  return key.length > 0 ? builder.addPrimaryKeyConstraint(`${prefix}${name}_key`, key) : builder;
+}
+
+function index({ db, prefix }: Schema, name: string, on: string, columns: string[]): Compilable {
+  return db.schema
+    .createIndex(prefix + name)
+    .on(on)
+    .columns(columns);
+}
+
+/** Migration n is entry n - 1. A migration only adds, so that the release before it still runs. Never edit a released one. */
+export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
+  (schema) => [
+    table(schema, "migrations", { version: "integer" }, ["version"]),
+    table(schema, "ledger", { id: "key", control_table: "text" }, ["id"]),
+    table(
+      schema,
+      "runs",
+      {
+        id: "key",
+        pipeline: "key",
+        trigger_name: "key",
+        trigger_key: "key",
+        slot: "key",
+        status: "key",
+        attempt: "integer",
+        created_at: "time",
+      },
+      ["id"],
+    ),
+    index(schema, "runs_by_trigger", "runs", ["trigger_key", "slot"]),
+    index(schema, "runs_by_slot", "runs", ["slot"]),
+    table(
+      schema,
+      "attempts",
+      {
+        run_id: "key",
+        attempt: "integer",
+        token: "key",
+        status: "key",
+        started_by: "key",
+        process: "text?",
+        forced: "integer",
+        lookback_seconds: "integer?",
+        listed: "integer",
+        skipped: "integer",
+        left_out: "integer",
+        lease_until: "time",
+        started_at: "time",
+        finished_at: "time?",
+      },
+      ["run_id", "attempt"],
+    ),
+    table(
+      schema,
+      "run_objects",
+      {
+        run_id: "key",
+        object_id: "integer",
+        name: "text",
+        done: "integer",
+        attempt: "integer",
+        forced_in: "integer",
+      },
+      ["run_id", "object_id"],
+    ),
+    table(
+      schema,
+      "copies",
+      {
+        run_id: "key",
+        attempt: "integer",
+        object_id: "integer",
+        position: "integer",
+        status: "key",
+        started_at: "time?",
+        finished_at: "time?",
+        read_at: "time?",
+        window_low: "text?",
+        window_high: "text?",
+        row_count: "bigint?",
+        byte_count: "bigint?",
+        output_name: "text?",
+        error: "text?",
+      },
+      ["run_id", "attempt", "object_id"],
+    ),
+    index(schema, "copies_by_status", "copies", ["run_id", "attempt", "status", "position"]),
+    table(
+      schema,
+      "objects",
+      {
+        id: "integer",
+        fence: "integer=0",
+        holder: "text?",
+        lease_until: "time?",
+        lost_holders: "integer=0",
+        sequence_number: "integer=0",
+        sealed: "text?",
+        watermark: "text?",
+        shown_run_id: "key?",
+        shown_slot: "key?",
+        shown_success: "integer=0",
+      },
+      ["id"],
+    ),
+    table(
+      schema,
+      "edits",
+      { object_id: "integer", run_id: "key?", slot: "key", success: "integer", noticed_at: "time" },
+      [],
+    ),
+    index(schema, "edits_by_slot", "edits", ["slot", "object_id"]),
+  ],
+];
+
+export function migrationsAfter(schema: Schema, version: number): Compilable[] {
+  return MIGRATIONS.slice(version).flatMap((migration, offset) => [
+    ...migration(schema),
+    schema.db.insertInto("migrations").values({ version: sql.lit(version + offset + 1) }),
+  ]);
+}
+
+/** Not a numbered migration: some users have the two columns already, and ADF's script may drop and remake the table. */
+export function missingControlColumns({ db, types }: Schema, present: string[]): Compilable[] {
+  const columns = [
+    ["LastTriggeredTimestamp", types.slot, NEVER.slice(0, 10)],
+    ["IsLastTriggerSuccessful", types.flag, "0"],
+  ] as const;
+  return columns
+    .filter(([name]) => !findByName(present, name, String))
+    .map(([name, type, initial]) =>
+      db.schema.alterTable("control").addColumn(name, sql.raw(type), (column) => column.notNull().defaultTo(initial)),
+    );
+}

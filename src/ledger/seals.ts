@@ -1,0 +1,105 @@
+import { sql } from "kysely";
+import type { Prepared } from "../connectors/sink";
+import type { WatermarkMove } from "../control/stored-watermark";
+import { moveWatermark, writeTwoColumns } from "./control-rows";
+import { copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
+import { changed, type Ledger } from "./ledger";
+import type { AttemptKey, Db } from "./tables";
+
+/** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
+export interface SealedCopy extends AttemptKey {
+  sink: string;
+  /** Absent if there is nothing to publish. */
+  prepared?: Prepared<unknown>;
+  sequence: number;
+  /** ISO 8601, in UTC. */
+  readAt: string;
+  rows: number;
+  bytes: number;
+  window?: { low: string | null; high: string | null };
+  move?: WatermarkMove;
+}
+
+/** The point of no return: from here on the copy is finished by whoever holds the object, never discarded. */
+export function seal(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<void> {
+  const values = { sealed: JSON.stringify(sealed), sequence_number: sealed.sequence, lease_until: ledger.leaseEnd() };
+  // This write is what a cancel waits for, or loses to.
+  const noteRead = (db: Db): Promise<boolean> =>
+    changed(copyRow(db, lease).where("status", "=", "running").set({ read_at: sealed.readAt }));
+  return ledger.transaction(async (db) => {
+    if (!(await changed(heldObject(db, lease).set(values))) || !(await noteRead(db))) throw new LeaseLost();
+  });
+}
+
+/** Whether a seal stands, after an error has left that in doubt. */
+export async function isSealed(ledger: Ledger, { objectId }: Lease): Promise<boolean> {
+  const row = await ledger.query((db) =>
+    db.selectFrom("objects").select("sealed").where("id", "=", objectId).executeTakeFirst(),
+  );
+  return Boolean(row?.sealed);
+}
+
+/** Gives up a sealed copy that can no longer be published. */
+export async function dropSeal(ledger: Ledger, lease: Lease): Promise<void> {
+  if (!(await ledger.query((db) => changed(heldObject(db, lease).set({ sealed: null }))))) throw new LeaseLost();
+}
+
+/** Marks the object done in the sealed copy's own run, unless it has been forced since. Returns the attempt to credit. */
+async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attempt }: SealedCopy): Promise<number> {
+  const done = db
+    .updateTable("run_objects")
+    .set({ done: 1 })
+    .where("run_id", "=", runId)
+    .where("object_id", "=", objectId);
+  if (!(await changed(done.where("forced_in", "<=", attempt)))) return attempt;
+
+  const shown = await db
+    .selectFrom("objects")
+    .select(["shown_run_id", "shown_slot"])
+    .where("id", "=", objectId)
+    .executeTakeFirstOrThrow();
+  if (shown.shown_run_id === runId) {
+    const slot = shown.shown_slot;
+    await writeTwoColumns(ledger, db, [objectId], { slot, success: false }, { slot, success: true });
+    await db.updateTable("objects").set({ shown_success: 1 }).where("id", "=", objectId).execute();
+  }
+  const { latest } = await db
+    .selectFrom("copies")
+    .select(sql<number>`max(${sql.ref("attempt")})`.as("latest"))
+    .where("run_id", "=", runId)
+    .where("attempt", ">=", attempt)
+    .where("object_id", "=", objectId)
+    .executeTakeFirstOrThrow();
+  return latest;
+}
+
+/**
+ * Records a published copy in one transaction: the ledger's success, the watermark and the two columns.
+ * Returns true if that finished the lease's own copy, and then releases the lease.
+ */
+export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<boolean> {
+  const { objectId } = lease;
+  const { runId, move, window } = sealed;
+  return ledger.transaction(async (db) => {
+    if (!(await changed(heldObject(db, lease).set({ sealed: null, ...(move && { watermark: move.to }) }))))
+      throw new LeaseLost();
+    if (move) await moveWatermark(ledger, db, objectId, move);
+    const attempt = await markDone(ledger, db, objectId, sealed);
+    await copyRow(db, { runId, attempt, objectId })
+      .set({
+        status: "copied",
+        error: null,
+        finished_at: ledger.now(),
+        read_at: sealed.readAt,
+        window_low: window?.low,
+        window_high: window?.high,
+        row_count: sealed.rows,
+        byte_count: sealed.bytes,
+        output_name: sealed.prepared?.output,
+      })
+      .execute();
+    const isOwn = runId === lease.runId && attempt === lease.attempt;
+    if (isOwn) await heldObject(db, lease).set(RELEASED).execute();
+    return isOwn;
+  });
+}

@@ -1,0 +1,134 @@
+import type { Generated, Kysely } from "kysely";
+import type { ControlRow } from "../control/row";
+import type { Slot } from "../control/slots";
+
+// A run is one (pipeline, trigger, slot). Each of its attempts fixes a list of copies to make, and `run_objects`
+// carries what has succeeded from one attempt to the next. `objects` holds what outlives any run: the lease and
+// fence that let one copy of an object run at a time, a sealed copy that awaits publishing, and what was last
+// written to the control row's two columns. Transactions lock `objects` before any other table.
+
+export type AttemptStatus = "running" | "succeeded" | "failed" | "cancelled" | "interrupted";
+/** `incomplete`: the last attempt succeeded, but it left objects out or a hand edit has reopened one. */
+export type RunStatus = AttemptStatus | "incomplete" | "missed";
+export type CopyStatus = "pending" | "running" | "copied" | "failed" | "cancelled" | "interrupted";
+export const UNFINISHED: CopyStatus[] = ["pending", "running"];
+
+type Flag = 0 | 1;
+type Optional<T> = Generated<T | null>;
+/** Written with the database's clock; a driver may hand it back as a Date. */
+type Time = string;
+
+export interface Tables {
+  control: ControlRow & {
+    TaskId: number | null;
+    CopyEnabled: unknown;
+    LastTriggeredTimestamp: string | null;
+    IsLastTriggerSuccessful: unknown;
+  };
+  migrations: { version: number };
+  /** One row. Its id tells this ledger's staging from another's in a shared sink. */
+  ledger: { id: string; control_table: string };
+  runs: {
+    id: string;
+    pipeline: string;
+    trigger_name: string;
+    trigger_key: string;
+    slot: Slot;
+    status: RunStatus;
+    attempt: number;
+    created_at: Time;
+  };
+  attempts: {
+    run_id: string;
+    attempt: number;
+    token: string;
+    status: AttemptStatus;
+    started_by: string;
+    /** Null if an orchestration, whose instance id is the token, runs the attempt. */
+    process: string | null;
+    forced: Flag;
+    lookback_seconds: number | null;
+    /** How many objects the attempt selected, how many of them it skipped, and how many unfinished ones it left out. */
+    listed: number;
+    skipped: number;
+    left_out: number;
+    lease_until: Time;
+    started_at: Time;
+    finished_at: Optional<Time>;
+  };
+  run_objects: {
+    run_id: string;
+    object_id: number;
+    name: string;
+    done: Flag;
+    /** The last attempt that selected the object. */
+    attempt: number;
+    /** The last attempt that forced it: a read from before that one does not count. */
+    forced_in: number;
+  };
+  copies: {
+    run_id: string;
+    attempt: number;
+    object_id: number;
+    position: number;
+    status: CopyStatus;
+    started_at: Optional<Time>;
+    finished_at: Optional<Time>;
+    read_at: Optional<Time>;
+    window_low: Optional<string>;
+    window_high: Optional<string>;
+    row_count: Optional<number>;
+    byte_count: Optional<number>;
+    output_name: Optional<string>;
+    error: Optional<string>;
+  };
+  objects: {
+    id: number;
+    fence: Generated<number>;
+    holder: Optional<string>;
+    lease_until: Optional<Time>;
+    /** How many holders in a row vanished without releasing the lease. */
+    lost_holders: Generated<number>;
+    /** The number of the last sealed output. */
+    sequence_number: Generated<number>;
+    sealed: Optional<string>;
+    /** The last watermark that a copy reached. */
+    watermark: Optional<string>;
+    shown_run_id: Optional<string>;
+    shown_slot: Optional<Slot>;
+    shown_success: Generated<Flag>;
+  };
+  edits: {
+    object_id: number;
+    /** Null until a run of the slot selects the object. */
+    run_id: string | null;
+    slot: Slot;
+    success: Flag;
+    noticed_at: Time;
+  };
+}
+
+export type Db = Kysely<Tables>;
+
+export interface AttemptKey {
+  runId: string;
+  attempt: number;
+}
+
+export function flag(value: boolean): Flag {
+  return value ? 1 : 0;
+}
+
+/** SQL Server takes 2,100 parameters a statement, and no row of the ledger binds more than 7. */
+export function* inChunks<T>(items: readonly T[], size = 280): Iterable<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}

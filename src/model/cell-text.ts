@@ -1,0 +1,111 @@
+import { type Cell, type ColumnType, describeType, type Instant } from "./columns";
+import { formatDecimal, scaleDecimal } from "./decimals";
+import { ValueError } from "./errors";
+import {
+  dayOf,
+  floorTicks,
+  formatDate,
+  formatDateTime,
+  formatOffset,
+  formatTime,
+  parseMoment,
+  parseTime,
+  TICKS_PER_DAY,
+  TICKS_PER_MINUTE,
+  utcTicks,
+} from "./moments";
+
+export function doesNotFit(type: ColumnType): ValueError {
+  return new ValueError(`does not fit ${describeType(type)}`);
+}
+
+/** The shortest text that reads back as the same float. */
+function formatFloat(value: number, bits: number): string {
+  if (Object.is(value, -0)) return "-0";
+  for (let digits = 1; bits === 32 && digits <= 9; digits++) {
+    const shorter = Number(value.toPrecision(digits));
+    if (Math.fround(shorter) === value) return String(shorter);
+  }
+  return String(value);
+}
+
+export function toBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+/** The exact text form of a value, as CSV holds it. */
+export function formatCell(type: ColumnType, cell: Cell): string {
+  switch (type.kind) {
+    case "float":
+      return formatFloat(cell as number, type.bits);
+    case "decimal":
+      return formatDecimal(cell as bigint, type.scale);
+    case "binary":
+      return `0x${toBuffer(cell as Uint8Array)
+        .toString("hex")
+        .toUpperCase()}`;
+    case "date":
+      return formatDate(cell as number);
+    case "time":
+      return formatTime(cell as bigint, type.digits);
+    case "datetime":
+      return formatDateTime(cell as bigint, type.digits);
+    case "instant": {
+      const { ticks, offsetMinutes } = cell as Instant;
+      const wallTicks = ticks + BigInt(offsetMinutes) * TICKS_PER_MINUTE;
+      return formatDateTime(wallTicks, type.digits) + formatOffset(offsetMinutes);
+    }
+    default:
+      return String(cell);
+  }
+}
+
+const BOOLEANS = new Map([
+  ...["true", "t", "1"].map((text) => [text, true] as const),
+  ...["false", "f", "0"].map((text) => [text, false] as const),
+]);
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+const FLOAT = /^[+-]?((\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)$/;
+
+/** Reads the text form of a value. What the type cannot hold exactly is an error, never rounded. */
+export function parseCell(type: ColumnType, text: string): Cell {
+  const only = <T>(fits: boolean, cell: T): T => {
+    if (!fits) throw doesNotFit(type);
+    return cell;
+  };
+  const whole = (ticks: bigint, digits: number): bigint => only(floorTicks(ticks, digits) === ticks, ticks);
+  switch (type.kind) {
+    case "boolean":
+      return only(BOOLEANS.has(text.toLowerCase()), BOOLEANS.get(text.toLowerCase()) === true);
+    case "integer": {
+      const { unscaled, exact } = scaleDecimal(text, 0);
+      const wrapped = type.bits === 8 ? BigInt.asUintN(8, unscaled) : BigInt.asIntN(type.bits, unscaled);
+      return only(exact && wrapped === unscaled, type.bits === 64 ? unscaled : Number(unscaled));
+    }
+    case "float":
+      return only(FLOAT.test(text), type.bits === 32 ? Math.fround(+text) : +text);
+    case "decimal": {
+      const { unscaled, exact } = scaleDecimal(text, type.scale);
+      const limit = 10n ** BigInt(type.precision);
+      return only(exact && -limit < unscaled && unscaled < limit, unscaled);
+    }
+    case "text":
+      return text;
+    case "binary":
+      return only(/^[0\\]x[\da-f]*$/i.test(text) && text.length % 2 === 0, Buffer.from(text.slice(2), "hex"));
+    case "uuid":
+      return only(UUID.test(text), text.toLowerCase());
+    case "date": {
+      const ticks = utcTicks(parseMoment(text));
+      return only(ticks % TICKS_PER_DAY === 0n, dayOf(ticks));
+    }
+    case "time":
+      return whole(parseTime(text), type.digits);
+    case "datetime":
+      return whole(utcTicks(parseMoment(text)), type.digits);
+    case "instant": {
+      const moment = parseMoment(text);
+      return { ticks: whole(utcTicks(moment), type.digits), offsetMinutes: moment.offsetMinutes ?? 0 };
+    }
+  }
+}

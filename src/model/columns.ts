@@ -1,0 +1,56 @@
+/** The one type model. A source derives it from its metadata, never from values. */
+export type ColumnType =
+  | { kind: "boolean" }
+  /** 8 bits are unsigned, as SQL Server's tinyint is. */
+  | { kind: "integer"; bits: 8 | 16 | 32 | 64 }
+  | { kind: "float"; bits: 32 | 64 }
+  | { kind: "decimal"; precision: number; scale: number }
+  | { kind: "text"; length?: number }
+  | { kind: "binary"; length?: number }
+  | { kind: "uuid" }
+  | { kind: "date" }
+  | { kind: "time"; digits: number }
+  /** A wall-clock reading, with no zone. */
+  | { kind: "datetime"; digits: number }
+  | { kind: "instant"; digits: number };
+
+export interface Column {
+  name: string;
+  type: ColumnType;
+  /** The type as the source's engine spells it. */
+  declared: string;
+}
+
+/** Ticks since 1970 in UTC, and the offset in which the source showed them. */
+export interface Instant {
+  ticks: bigint;
+  offsetMinutes: number;
+}
+
+/**
+ * One value, in a form that loses nothing:
+ * a `number` for floats, integers to 32 bits and dates (days since 1970);
+ * a `bigint` for 64-bit integers, decimals (unscaled), times and date-times (ticks of 100 ns).
+ */
+export type Cell = boolean | number | bigint | string | Uint8Array | Instant;
+
+export const MOST_DECIMAL_DIGITS = 38;
+
+export function describeType(type: ColumnType): string {
+  switch (type.kind) {
+    case "integer":
+    case "float":
+      return `${type.kind}${type.bits}`;
+    case "decimal":
+      return `decimal(${type.precision},${type.scale})`;
+    case "text":
+    case "binary":
+      return type.length === undefined ? type.kind : `${type.kind}(${type.length})`;
+    case "time":
+    case "datetime":
+    case "instant":
+      return `${type.kind}(${type.digits})`;
+    default:
+      return type.kind;
+  }
+}

@@ -1,0 +1,17 @@
+import { setTimeout } from "node:timers/promises";
+import { TransientError } from "./errors";
+
+const DELAYS_MS = [200, 1_000, 3_000];
+
+/** Repeats `work` after a transient fault. The jitter keeps the victims of one deadlock from meeting again. */
+export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  for (const delay of DELAYS_MS) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof TransientError)) throw error;
+    }
+    await setTimeout(delay * (0.5 + Math.random()), undefined, { signal });
+  }
+  return work();
+}

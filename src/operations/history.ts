@@ -1,0 +1,65 @@
+import { selectObjects } from "../control/selection";
+import type { Workspace } from "../copy/workspace";
+import { readSummaries } from "../ledger/control-rows";
+import {
+  type EditReport,
+  listEdits,
+  listObjects,
+  listRuns,
+  type ObjectReport,
+  type RunSummary,
+} from "../ledger/history";
+import { hasLedger } from "../ledger/migrate";
+import { triggerKey } from "../ledger/runs";
+import { Refusal } from "../model/errors";
+import { requireTrigger } from "../orchestration/open-run";
+
+export interface RunQuery {
+  triggerName?: string;
+  unsuccessful?: boolean;
+  limit: number;
+}
+
+export interface RunDetail extends RunSummary {
+  objects: ObjectReport[];
+  handEdits: EditReport[];
+}
+
+const DEFAULT_RUNS = 20;
+const MOST_RUNS = 1_000;
+
+export function parseLimit(label: string, text: string | undefined): number {
+  if (text === undefined) return DEFAULT_RUNS;
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MOST_RUNS) return Number(text);
+  throw new Refusal(`${label} must be a whole number from 1 to ${MOST_RUNS}.`);
+}
+
+/** Newest slot first. */
+export async function findRuns(
+  workspace: Workspace,
+  { triggerName, unsuccessful, limit }: RunQuery,
+): Promise<RunSummary[]> {
+  const trigger = triggerName === undefined ? undefined : requireTrigger(workspace.config, triggerName);
+  const ledger = await workspace.ledger();
+  const filter = { triggerKey: trigger && triggerKey(trigger.pipeline.name, trigger.name), unsuccessful, limit };
+  const runs = (await hasLedger(ledger)) ? await listRuns(ledger, filter) : [];
+  // A misspelt name is refused here, instead of passing for a trigger that has no runs.
+  if (trigger && runs.length === 0 && !workspace.config.triggers.includes(trigger))
+    selectObjects(await readSummaries(ledger), trigger);
+  return runs;
+}
+
+export async function requireRun(workspace: Workspace, id: string): Promise<RunSummary> {
+  const ledger = await workspace.ledger();
+  const [run] = /^[\w-]{1,100}$/.test(id) && (await hasLedger(ledger)) ? await listRuns(ledger, { id, limit: 1 }) : [];
+  if (!run)
+    throw new Refusal(`There is no run "${id.slice(0, 100)}". Take an id from the history of runs.`, "not-found");
+  return run;
+}
+
+/** A run, with the objects of its latest attempt. */
+export async function describeRun(workspace: Workspace, id: string): Promise<RunDetail> {
+  const run = await requireRun(workspace, id);
+  const ledger = await workspace.ledger();
+  return { ...run, objects: await listObjects(ledger, run), handEdits: await listEdits(ledger, run) };
+}

@@ -1,0 +1,78 @@
+import type { Trigger } from "../config/config";
+import { currentSlot, slotOfTimestamp } from "../control/slots";
+import type { Workspace } from "../copy/workspace";
+import type { RunSummary } from "../ledger/history";
+import { runOf } from "../ledger/runs";
+import { parseIncrement } from "../model/durations";
+import { messageOf, Refusal } from "../model/errors";
+import { type RunOrder, requireTrigger } from "../orchestration/open-run";
+import { findRuns, requireRun } from "./history";
+
+/** A value as a person gave it, and what their interface calls it. */
+export interface Given<Value> {
+  label: string;
+  value?: Value;
+}
+
+export interface RunRequest {
+  triggerName: string;
+  timestamp?: Given<string>;
+  increment?: Given<unknown>;
+  only?: Given<(string | number)[]>;
+  force?: boolean;
+}
+
+function read<Value, Parsed>(given: Given<Value> | undefined, parse: (value: Value) => Parsed): Parsed | undefined {
+  if (given?.value === undefined) return undefined;
+  try {
+    return parse(given.value);
+  } catch (error) {
+    throw new Refusal(`${given.label} ${JSON.stringify(given.value).slice(0, 100)} ${messageOf(error)}.`);
+  }
+}
+
+function parseIds(values: (string | number)[]): number[] {
+  const ids = values.flatMap((value) => String(value).split(/[,\s]+/)).filter(Boolean);
+  if (ids.length === 0 || !ids.every((id) => /^-?\d{1,10}$/.test(id)))
+    throw new Error("must list control-table ids, such as 1, 2");
+  return ids.map(Number);
+}
+
+/** Checks a request to run a trigger, and fixes its slot. Touches no database. */
+export function orderRun({ config, now }: Workspace, request: RunRequest, startedBy: string): RunOrder {
+  const trigger = requireTrigger(config, request.triggerName);
+  return {
+    triggerName: trigger.name,
+    slot: read(request.timestamp, (text) => slotOfTimestamp(trigger, text)) ?? currentSlot(trigger, now()),
+    only: read(request.only, parseIds),
+    force: request.force,
+    lookbackSeconds: read(request.increment, parseIncrement),
+    startedBy,
+  };
+}
+
+/** A retry looks back as far as the attempt that it mends, or the late rows that it was after would be missed. */
+function orderAgain(trigger: Trigger, run: RunSummary, startedBy: string): RunOrder {
+  const slot = run.targetTriggerTimestamp;
+  if (runOf(trigger, slot).id !== run.runId) {
+    throw new Refusal(
+      `Run ${run.runId} is of pipeline "${run.pipeline}", which its trigger no longer names. Start a new run.`,
+    );
+  }
+  return { triggerName: trigger.name, slot, lookbackSeconds: run.attempts.at(-1)?.lookbackSeconds, startedBy };
+}
+
+export async function orderRetryOfRun(workspace: Workspace, runId: string, startedBy: string): Promise<RunOrder> {
+  const run = await requireRun(workspace, runId);
+  return orderAgain(requireTrigger(workspace.config, run.triggerName), run, startedBy);
+}
+
+export async function orderRetryOfTrigger(
+  workspace: Workspace,
+  triggerName: string,
+  startedBy: string,
+): Promise<RunOrder> {
+  const [run] = await findRuns(workspace, { triggerName, unsuccessful: true, limit: 1 });
+  if (!run) throw new Refusal(`Trigger "${triggerName}" has no run that did not succeed. Use "run" to start one.`);
+  return orderAgain(requireTrigger(workspace.config, triggerName), run, startedBy);
+}

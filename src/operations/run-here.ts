@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import type { Slot } from "../control/slots";
+import type { CopyOutcome } from "../copy/copy-object";
+import type { Workspace } from "../copy/workspace";
+import { stopAttempt } from "../ledger/attempts";
+import { listObjects, type ObjectReport } from "../ledger/history";
+import { THIS_PROCESS } from "../ledger/processes";
+import { runInProcess } from "../orchestration/in-process";
+import { type OpenedAttempt, openRun, type RunOrder } from "../orchestration/open-run";
+import type { TopLevelResult } from "../orchestration/top-level";
+
+export interface AttemptReport {
+  runId: string;
+  triggerName: string;
+  targetTriggerTimestamp: Slot;
+  attempt: number;
+  status: TopLevelResult["status"];
+  /** Why an interrupted attempt ended. */
+  error?: string;
+  objects: ObjectReport[];
+}
+
+export interface Observer {
+  /** Aborting it cancels the attempt. */
+  signal?: AbortSignal;
+  onOpen?(opened: OpenedAttempt): void;
+  onCopy?(outcome: CopyOutcome): void;
+}
+
+/** Runs an attempt to its end in this process. */
+export async function runHere(workspace: Workspace, order: RunOrder, observer: Observer = {}): Promise<AttemptReport> {
+  const { signal, onOpen, onCopy = () => {} } = observer;
+  const opened = await openRun(workspace, order, { token: randomUUID(), process: THIS_PROCESS });
+  const ledger = await workspace.ledger();
+  onOpen?.(opened);
+
+  // The ledger hears of a cancel first, so that no lane takes up an object that another has just let go.
+  const stop = new AbortController();
+  const cancel = (): void =>
+    void stopAttempt(ledger, opened, "cancelled").then(
+      () => stop.abort(),
+      () => {},
+    );
+  if (signal?.aborted) cancel();
+  signal?.addEventListener("abort", cancel);
+  try {
+    const { status, message } = await runInProcess({ workspace, stop: stop.signal, onCopy }, opened);
+    const { runId, triggerName, slot, attempt } = opened;
+    const error = status === "interrupted" ? message : undefined;
+    return {
+      runId,
+      triggerName,
+      targetTriggerTimestamp: slot,
+      attempt,
+      status,
+      error,
+      objects: await listObjects(ledger, opened),
+    };
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+    stop.abort();
+  }
+}

@@ -1,0 +1,31 @@
+import { messageOf } from "../model/errors";
+import type { Ending, LaneInput, LaneResult, Step, Steps } from "./steps";
+
+/** Each replay reads the whole history, so a long one makes a run quadratic. */
+const ACTIONS_PER_HISTORY = 100;
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 15_000;
+
+/** Copies one object after another until none is left to claim. */
+export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, LaneResult>> {
+  const { runId, attempt, triggerName, slot } = input;
+  let pause = FIRST_PAUSE_MS;
+  try {
+    for (let actions = 0; actions < ACTIONS_PER_HISTORY; actions += 2) {
+      const { objectIds, blocked } = yield* steps.call("MiddleLevel", input);
+      if (objectIds.length === 0 && !blocked) return { result: {} };
+      let allBusy = true;
+      for (const objectId of objectIds) {
+        const { status } = yield* steps.call("BottomLevel", { runId, attempt, triggerName, slot, objectId });
+        allBusy &&= status === "busy";
+        actions++;
+      }
+      if (allBusy) yield* steps.sleep(pause);
+      pause = allBusy ? Math.min(pause * 2, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
+    }
+    return { continueAs: input };
+  } catch (error) {
+    // Durable Functions appends kilobytes of .NET stack.
+    return { result: { error: messageOf(error).split("\n")[0]?.slice(0, 500) } };
+  }
+}

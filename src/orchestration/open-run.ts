@@ -1,0 +1,83 @@
+import { type Config, findTrigger, type Trigger } from "../config/config";
+import { selectObjects } from "../control/selection";
+import type { Slot } from "../control/slots";
+import type { Workspace } from "../copy/workspace";
+import { runningAttempt, stopAttempt } from "../ledger/attempts";
+import { readSummaries } from "../ledger/control-rows";
+import type { Ledger } from "../ledger/ledger";
+import { prepareLedger } from "../ledger/migrate";
+import { openAttempt } from "../ledger/open-attempt";
+import { runOf } from "../ledger/runs";
+import type { AttemptKey } from "../ledger/tables";
+import { listed, Refusal } from "../model/errors";
+
+/** Which run to attempt, and how. */
+export interface RunOrder {
+  triggerName: string;
+  slot: Slot;
+  missedSlots?: Slot[];
+  only?: number[];
+  force?: boolean;
+  lookbackSeconds?: number;
+  /** For the audit trail: `schedule`, `cli run`, `http retry` and so on. */
+  startedBy: string;
+}
+
+/** Who is to run the attempt. */
+export interface Caller {
+  /** In Azure, the orchestration's instance id. */
+  token: string;
+  /** Set if the attempt ends with this process. */
+  process?: string;
+  /** Whether the orchestration with this instance id has ended, as by Terminate in the portal. */
+  hasEnded?(token: string): Promise<boolean>;
+}
+
+export interface OpenedAttempt extends AttemptKey {
+  triggerName: string;
+  slot: Slot;
+  maxLanes: number;
+  groupSize: number;
+}
+
+export function requireTrigger(config: Config, name: string): Trigger {
+  const trigger = findTrigger(config, name.trim());
+  if (trigger) return trigger;
+  const known = listed(config.triggers.map((trigger) => trigger.name));
+  throw new Refusal(`${config.file} has no trigger "${name}". Add it under triggers, or use one of: ${known}.`);
+}
+
+/** Ends the run's attempt if its orchestration has ended without it. */
+export async function stopIfAbandoned(
+  ledger: Ledger,
+  runId: string,
+  { hasEnded }: Pick<Caller, "hasEnded">,
+): Promise<void> {
+  if (!hasEnded) return;
+  const running = await runningAttempt(ledger, runId);
+  if (running?.process === null && (await hasEnded(running.token))) {
+    await stopAttempt(ledger, { runId, attempt: running.attempt }, "interrupted");
+  }
+}
+
+export async function openRun(workspace: Workspace, order: RunOrder, caller: Caller): Promise<OpenedAttempt> {
+  const trigger = requireTrigger(workspace.config, order.triggerName);
+  // Selecting comes first, so that a refused order does not even create the ledger.
+  const ledger = await workspace.ledger();
+  const selection = selectObjects(await readSummaries(ledger), trigger, order.only);
+  await prepareLedger(ledger);
+  const run = runOf(trigger, order.slot);
+  await stopIfAbandoned(ledger, run.id, caller);
+  const key = await openAttempt(ledger, {
+    run,
+    missedRuns: (order.missedSlots ?? []).map((slot) => runOf(trigger, slot)),
+    selection,
+    token: caller.token,
+    process: caller.process,
+    startedBy: order.startedBy,
+    force: order.force ?? false,
+    lookbackSeconds: order.lookbackSeconds,
+  });
+  const { maxConcurrentCopies, groupSize } = trigger.pipeline;
+  return { ...key, triggerName: trigger.name, slot: order.slot, maxLanes: maxConcurrentCopies, groupSize };
+}

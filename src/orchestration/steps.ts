@@ -1,0 +1,32 @@
+import type { GroupRequest } from "../ledger/groups";
+import type { ActivityName, InputOf, ResultOf, RunLabel } from "./activities";
+
+/** What is yielded is the runner's own affair: a Durable task, or a promise. */
+export type Step<Result> = Generator<unknown, Result, unknown>;
+
+/** An orchestration ends with a result, or starts over on an empty history. */
+export type Ending<Input, Result> = { result: Result } | { continueAs: Input };
+
+export type Orchestrator<Input, Result> = (steps: Steps, input: Input) => Step<Ending<Input, Result>>;
+
+export type LaneInput = GroupRequest & RunLabel;
+
+/** A lane returns its failure: an error thrown into `Task.all` would mix up the results of its siblings. */
+export interface LaneResult {
+  error?: string;
+}
+
+export interface Lanes {
+  /** Lets the lanes work for up to this long. Returns true if all have ended. */
+  wait(milliseconds: number): Step<boolean>;
+  join(): Step<LaneResult[]>;
+}
+
+/** All that an orchestrator may do. Durable Functions and the in-process driver each implement it. */
+export interface Steps {
+  call<Name extends ActivityName>(name: Name, input: InputOf<Name>): Step<ResultOf<Name>>;
+  lanes(inputs: LaneInput[]): Lanes;
+  sleep(milliseconds: number): Step<void>;
+  now(): number;
+  showStatus(status: object): void;
+}
