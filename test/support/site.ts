@@ -60,6 +60,7 @@ class Site {
 
   configure({ triggers = { Daily: { schedule: "0 0 3 * * *" } }, pipeline, control, connections } = {}) {
     const { db, lake } = this;
+    this.sharedWorkspace = undefined;
     this.config = {
       control: { connection: "meta", table: `${db.schema}.MainControlTable_mx1`, ...control },
       connections: { meta: db.settings, erp: db.settings, lake: lake.settings, ...connections },
@@ -185,16 +186,19 @@ class Site {
       only: { label: "only", value: only },
       force,
     };
-    const used = workspace ?? this.workspace(at);
-    try {
-      return await runHere(used, orderRun(used, request, "cli run"), observer);
-    } finally {
-      if (!workspace) await used.close();
-    }
+    const used = workspace ?? this.shared();
+    this.clock = at;
+    return runHere(used, orderRun(used, request, "cli run"), observer);
+  }
+
+  /** Kept between runs, because signing in is the slowest part of a test. */
+  shared() {
+    this.sharedWorkspace ??= this.workspace(undefined, { now: () => new Date(this.clock) });
+    return this.sharedWorkspace;
   }
 
   async retry(trigger = "Daily") {
-    const workspace = this.workspace();
+    const workspace = this.shared();
     return runHere(workspace, await orderRetryOfTrigger(workspace, trigger, "cli retry"));
   }
 
