@@ -3,11 +3,12 @@ import * as df from "durable-functions";
 import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
 import { ACTIVITIES, type ActivityName, runActivity } from "../orchestration/activities";
+import { briefCause } from "../orchestration/brief-cause";
 import { hasEnded } from "./instances";
 
 function log(invocation: InvocationContext, outcome: CopyOutcome): void {
   if (outcome.status === "copied") invocation.log(`Copied ${outcome.rows} rows of ${outcome.name}.`);
-  if (outcome.status === "failed") invocation.error(`${outcome.name} failed: ${outcome.error}`);
+  if (outcome.status === "failed") invocation.error(`${outcome.name} failed: ${briefCause(outcome.error)}`);
 }
 
 export function registerActivities(loadWorkspace: () => Workspace): void {

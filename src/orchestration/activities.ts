@@ -7,6 +7,7 @@ import { listObjects } from "../ledger/history";
 import type { CopyKey } from "../ledger/leases";
 import type { AttemptKey } from "../ledger/tables";
 import { listed, Refusal, type RefusalKind } from "../model/errors";
+import { briefCause } from "./brief-cause";
 import { type Caller, type OpenedAttempt, openRun, type RunOrder, stopIfAbandoned } from "./open-run";
 
 /** What the runner, Durable Functions or the CLI, lends to an activity. */
@@ -26,8 +27,6 @@ export interface RunLabel {
 export type OpenOutcome = { opened: OpenedAttempt } | { refused: RefusalKind; message: string };
 export type StockOutcome = Stock & { failures?: string };
 
-const LONGEST_CAUSE = 300;
-
 async function open(
   context: ActivityContext,
   { order, token }: { order: RunOrder; token: string },
@@ -43,7 +42,7 @@ async function open(
 
 async function middleLevel(context: ActivityContext, request: GroupRequest & RunLabel): Promise<Group> {
   const ledger = await context.workspace.ledger();
-  // Terminating an orchestration leaves its lanes running. This is where they learn of it.
+  // Terminating an orchestration leaves its lanes running. They learn of it here, and before each copy.
   await stopIfAbandoned(ledger, request.runId, context);
   if (!(await renewAttempt(ledger, request))) return { objectIds: [], blocked: false };
   const group = await nextGroup(ledger, request);
@@ -53,6 +52,7 @@ async function middleLevel(context: ActivityContext, request: GroupRequest & Run
 }
 
 async function bottomLevel(context: ActivityContext, key: CopyKey & RunLabel): Promise<Pick<CopyOutcome, "status">> {
+  await stopIfAbandoned(await context.workspace.ledger(), key.runId, context);
   const outcome = await copyObject(context.workspace, key, context.stop);
   context.onCopy(outcome);
   return { status: outcome.status };
@@ -64,7 +64,7 @@ async function stock({ workspace }: ActivityContext, key: AttemptKey): Promise<S
   const stock = await takeStock(ledger, key);
   if (stock.status !== "failed") return stock;
   const failed = (await listObjects(ledger, key)).filter((object) => object.status === "failed");
-  return { ...stock, failures: listed(failed.map(({ name, error }) => `${name} (${error?.slice(0, LONGEST_CAUSE)})`)) };
+  return { ...stock, failures: listed(failed.map(({ name, error }) => `${name} (${briefCause(error ?? "")})`)) };
 }
 
 async function interrupt({ workspace }: ActivityContext, key: AttemptKey): Promise<null> {

@@ -29,10 +29,6 @@ function* look(steps: Steps, { runId, attempt, triggerName, slot }: OpenedAttemp
   return stock;
 }
 
-function unfinished({ counts }: StockOutcome): number {
-  return counts.pending + counts.running;
-}
-
 /** Runs lanes until they find nothing to claim. Returns the error of one that gave up. */
 function* runLanes(steps: Steps, opened: OpenedAttempt, objects: number): Step<string | undefined> {
   const { maxLanes, ...shared } = opened;
@@ -40,8 +36,9 @@ function* runLanes(steps: Steps, opened: OpenedAttempt, objects: number): Step<s
   const lanes = steps.lanes(Array.from({ length: count }, (_, lane) => ({ ...shared, lane, lanes: count })));
   const started = steps.now();
   while (!(yield* lanes.wait(Math.max(SHORTEST_LOOK_MS, (steps.now() - started) / LOOKS_PER_ELAPSED)))) {
-    // With one object left, the next change is the end.
-    if (unfinished(yield* look(steps, opened)) <= 1) break;
+    const { pending, running } = (yield* look(steps, opened)).counts;
+    // Once the last object is being copied, the next change is the end.
+    if (pending === 0 && running <= 1) break;
   }
   return (yield* lanes.join()).find((result) => result.error)?.error;
 }
@@ -68,7 +65,7 @@ export function* topLevel(steps: Steps, input: TopLevelInput): Step<Ending<TopLe
   const before = yield* look(steps, opened);
   if (before.status !== "running") return { result: conclude(opened, before) };
 
-  const laneError = yield* runLanes(steps, opened, unfinished(before));
+  const laneError = yield* runLanes(steps, opened, before.counts.pending + before.counts.running);
   let after = yield* look(steps, opened);
   if (after.status === "running" && laneError) {
     yield* steps.call("InterruptAttempt", { runId: opened.runId, attempt: opened.attempt });
