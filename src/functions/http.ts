@@ -26,7 +26,10 @@ export function registerRoutes(loadWorkspace: () => Workspace): void {
       extraInputs: [df.input.durableClient()],
       async handler(request, invocation) {
         const plain = { url: new URL(request.url), params: request.params, body: await request.text() };
-        return answer(route, plain, loadWorkspace, durableRunner(df.getClient(invocation), request));
+        const reply = await answer(route, plain, loadWorkspace, durableRunner(df.getClient(invocation), request));
+        // The host logs only what is thrown, and would call this invocation a success.
+        if (reply.status >= 500) invocation.error(`${route.name} failed: ${JSON.stringify(reply.jsonBody)}`);
+        return reply;
       },
     });
   }

@@ -28,10 +28,13 @@ function parseJson(body: string): unknown {
 /** Keys may be in any letter case. Null and "" mean "not given", which is how ADF and Logic Apps send that. */
 function tidy(body: unknown): unknown {
   if (typeof body !== "object" || body === null || Array.isArray(body)) return body;
-  const given = Object.entries(body).filter(([, value]) => value !== null && value !== "");
-  return Object.fromEntries(
-    given.map(([key, value]) => [findByName(Object.keys(runBody.shape), key, String) ?? key, value]),
-  );
+  const given = new Map<string, unknown>();
+  for (const [spelt, value] of Object.entries(body).filter(([, value]) => value !== null && value !== "")) {
+    const key = findByName(Object.keys(runBody.shape), spelt, String) ?? spelt;
+    if (given.has(key)) throw new Refusal(`${key} is given twice, in different letter case. Remove one.`);
+    given.set(key, value);
+  }
+  return Object.fromEntries(given);
 }
 
 export function parseRunBody(body: string): RunRequest {
