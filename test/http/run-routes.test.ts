@@ -8,7 +8,7 @@ import { createScenarioSite } from "../support/site";
 async function createApi(options) {
   const site = await createScenarioSite(sqlite, options);
   const runner = { start: jest.fn(async () => ({})), hasEnded: async () => false };
-  let workspace;
+  let workspace = null;
   const load = () => (workspace ??= site.workspace("2024-06-01T09:00:00Z"));
   const send = (name, url, params = {}, body = "") => {
     const route = RUN_ROUTES.find((route) => route.name === name);

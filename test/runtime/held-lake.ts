@@ -4,6 +4,8 @@ import { buffer } from "node:stream/consumers";
 import { afterTest } from "../support/cleanup";
 import { blobLake } from "../support/lakes";
 
+const NOTHING = () => false;
+
 /**
  * Blob Storage behind a proxy that can hold a copy in mid-flight. Beside a lake's own members it has:
  *   hold(pick)   keeps back the requests that `pick({ name, step })` chooses; a step is stage, publish or published,
@@ -18,10 +20,10 @@ export const heldLake = {
     const azurite = new URL(lake.client.url).origin;
     const waiting = new Set();
     const published = [];
-    let pick;
+    let pick = NOTHING;
 
     async function pass(name, step, response) {
-      if (!step || !pick?.({ name, step })) return;
+      if (!step || !pick({ name, step })) return;
       const entry = { name };
       await new Promise((resolve) => {
         waiting.add(Object.assign(entry, { resolve }));
@@ -60,7 +62,7 @@ export const heldLake = {
         pick = choose;
       },
       release() {
-        pick = undefined;
+        pick = NOTHING;
         for (const { resolve } of waiting) resolve();
       },
     };

@@ -10,7 +10,7 @@ onFunctionsHost(() => {
 
     site.lake.hold(({ step }) => step === "stage");
     const started = await one.start(JUNE_1);
-    // More than one host may run at a time.
+    // One host runs only two activities, so three copies in flight need both.
     await one.until(() => site.lake.held().length === 3);
     expect(await two.post(`/api/runs/${started.runId}/retry`)).toMatchObject({ status: 409 });
     site.lake.release();

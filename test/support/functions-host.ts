@@ -10,6 +10,8 @@ import { scratchFolder, uniqueName } from "./engines";
 
 const PROGRAM = process.env.TEST_FUNCTIONS_HOST;
 const DURABLE_API = "/runtime/webhooks/durabletask";
+/** Ends the process group when the host exits or its input closes, so that an interrupted jest leaves no host behind. */
+const WATCHDOG = '("$@"; kill -9 0) & read _; kill -9 0';
 const ENDED = ["Completed", "Failed", "Terminated"];
 
 /** Declares tests of the real runtime. Without a host they are reported as skipped. */
@@ -67,15 +69,9 @@ class App {
     }
   }
 
-  /** A lost machine: the host and its worker die together. */
+  /** A lost machine: SIGKILL, for the host and its worker together. */
   async kill() {
-    if (this.killed) return;
-    this.killed = true;
-    try {
-      process.kill(-this.child.pid, "SIGKILL");
-    } catch (error) {
-      if (error.code !== "ESRCH") throw error;
-    }
+    this.child.stdin.destroy();
     await this.closed;
   }
 
@@ -84,7 +80,7 @@ class App {
     for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await setTimeout(200)) {
       const result = await check();
       if (result) return result;
-      if (this.child.exitCode !== null) break;
+      if (this.child.signalCode) break;
     }
     throw new Error(`Never true: ${check}\nThe host's log ends:\n${this.log.slice(-4_000)}`);
   }
@@ -169,16 +165,15 @@ class App {
 /** Starts the app on a site's tidemark.yaml. Apps given one `hub` are instances of one scaled-out app. */
 export async function startApp(site, { hub = uniqueName(), storage = process.env.TEST_AZURITE, ...options } = {}) {
   const port = await freePort();
-  const child = spawn(PROGRAM, ["start", "--port", `${port}`, ...(options.verbose ? ["--verbose"] : [])], {
+  const command = [PROGRAM, "start", "--port", `${port}`, ...(options.verbose ? ["--verbose"] : [])];
+  const child = spawn("sh", ["-c", WATCHDOG, "sh", ...command], {
     cwd: createAppFolder(),
     env: appSettings(site, { hub, storage, ...options }),
-    stdio: ["ignore", "pipe", "pipe"],
     // Its own process group, so that one signal reaches the worker too.
     detached: true,
   });
   const app = new App(child, port, hub);
   afterTest(() => app.kill());
-  await once(child, "spawn");
   // Core Tools downloads the extension bundle at its first start.
   await app.until(async () => (await app.get("/admin/host/status").catch(() => {}))?.body.state === "Running", 180_000);
   return app;
