@@ -13,6 +13,8 @@ export interface StagedBlocks {
 }
 
 export const DEFAULT_ID_BYTES = 24;
+/** Two bytes number the block. The rest keep one upload's blocks apart from another's. */
+export const FEWEST_ID_BYTES = 4;
 
 export function blockId({ tag, idBytes }: StagedBlocks, index: number): string {
   const id = createHash("shake256", { outputLength: idBytes }).update(tag).digest();

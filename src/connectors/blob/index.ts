@@ -1,16 +1,30 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
 
+const AZURE_URL_WITH_PATH = /^https?:\/\/[^/?]+\.(blob|dfs)\.core\.[^/?]+\/[^?]/i;
+const COMPLETE_STRINGS = [
+  [/(^|;)\s*AccountName=[^;]/, /(^|;)\s*AccountKey=[^;]/],
+  [/(^|;)\s*BlobEndpoint=[^;]/, /(^|;)\s*SharedAccessSignature=[^;]/],
+  [/^UseDevelopmentStorage=true/],
+];
+
 export const blobSettings = z
   .strictObject({
     type: z.literal("blob"),
     url: z
-      .url({ protocol: /^https?$/, error: "must be a URL such as https://ACCOUNT.blob.core.windows.net" })
+      .url({ protocol: /^https?$/, abort: true, error: "must be a URL such as https://ACCOUNT.blob.core.windows.net" })
+      .refine((url) => /^https:|[?&]sig=/i.test(url), { error: "must start with https:// to sign in with Entra ID" })
+      .refine((url) => !AZURE_URL_WITH_PATH.test(url), {
+        error: "must end at the account, since each control-table row names its container. Remove the path",
+      })
       .optional(),
     connectionString: z
       .string()
-      .regex(/(AccountName|BlobEndpoint|UseDevelopmentStorage)=/, {
-        error: "must be a storage connection string, with AccountName or BlobEndpoint",
+      .trim()
+      .refine((text) => COMPLETE_STRINGS.some((keys) => keys.every((key) => key.test(text))), {
+        error:
+          "must be a storage connection string, with AccountName and AccountKey, or BlobEndpoint and " +
+          "SharedAccessSignature. For a URL, or to sign in with Entra ID, use url instead",
       })
       .optional(),
   })

@@ -4,7 +4,7 @@ import type { BlobGetPropertiesResponse, BlobServiceClient, BlockBlobClient } fr
 import { codeOf } from "../../model/errors";
 import { type FilePublication, FileSink, type FileStore } from "../files/file-sink";
 import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
-import { blockId, DEFAULT_ID_BYTES, inBlocks, type StagedBlocks } from "./blocks";
+import { blockId, DEFAULT_ID_BYTES, FEWEST_ID_BYTES, inBlocks, type StagedBlocks } from "./blocks";
 import { connect, rethrow, statusOf } from "./client";
 import type { BlobSettings } from "./index";
 
@@ -36,6 +36,11 @@ class BlobStore implements FileStore<StagedBlocks> {
   ): Promise<StagedBlocks> {
     const blob = this.blob(path);
     const idBytes = await this.readyForBlocks(blob, abortSignal);
+    if (idBytes < FEWEST_ID_BYTES) {
+      throw new Error(
+        `${this.locate(path)} was written with block ids too short to replace it safely. Delete it once, then rerun.`,
+      );
+    }
     const staged = { tag: `${key.owner}-${key.fence}-${randomUUID()}`, count: 0, idBytes };
     // One block is sent while the next is encoded.
     let sending: Promise<unknown> = Promise.resolve();

@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf } from "../../model/errors";
+import { codeOf, messageOf } from "../../model/errors";
 import { STAGING_FOLDER } from "../files/file-names";
 import { FileSink, type FileStore } from "../files/file-sink";
 import { PublicationInDoubt, type Sink } from "../sink";
@@ -10,6 +10,14 @@ interface StagedFile {
   /** A rename keeps it, so it shows later whether the published file is this one. */
   version: string | null;
 }
+
+const IN_THE_WAY = "A file stands where a folder is needed: move it, or change the path";
+const REMEDIES: Record<string, string> = {
+  ENOTDIR: IN_THE_WAY,
+  EEXIST: IN_THE_WAY,
+  ENOSPC: "Free some space",
+  ENAMETOOLONG: "Shorten the name in SinkObjectSettings",
+};
 
 function ifMissing<T>(value: T): (error: unknown) => T {
   return (error) => {
@@ -55,12 +63,17 @@ export function folderSink(root: string): Sink {
       return { name, version: await versionOf(join(stagingFolder, name)) };
     },
 
-    async commit({ path, staging }) {
+    async commit({ path, staging, replaced }) {
       const file = locate(path);
       await fs.mkdir(dirname(file), { recursive: true });
-      const moved = await fs.rename(join(stagingFolder, staging.name), file).then(() => true, ifMissing(false));
+      // A rename would also overwrite a file that has come since the seal.
+      const free = [null, replaced].includes(await versionOf(file));
+      const moved =
+        free && (await fs.rename(join(stagingFolder, staging.name), file).then(() => true, ifMissing(false)));
       if (!moved && (await versionOf(file)) !== staging.version) {
-        throw new PublicationInDoubt(`The staged file is gone, and ${file} is not that file`);
+        throw new PublicationInDoubt(
+          free ? `The staged file is gone, and ${file} is not that file` : `${file} was written by something else`,
+        );
       }
       await flushFolder(dirname(file));
     },
@@ -73,5 +86,16 @@ export function folderSink(root: string): Sink {
       }
     },
   };
-  return new FileSink(store);
+  const explain = (error: unknown): never => {
+    // Faults of the source pass through `write` too, and keep their own words.
+    if (!(Object(error) as NodeJS.ErrnoException).syscall) throw error;
+    const remedy = REMEDIES[codeOf(error) ?? ""] ?? "Check that the folder can be reached and written to";
+    throw new Error(`Cannot write under ${root}: ${messageOf(error)}. ${remedy}.`);
+  };
+  return new FileSink<StagedFile>({
+    ...store,
+    version: (path) => store.version(path).catch(explain),
+    write: (...args) => store.write(...args).catch(explain),
+    commit: (publication) => store.commit(publication).catch(explain),
+  });
 }
