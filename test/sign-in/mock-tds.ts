@@ -1,0 +1,68 @@
+import { listen } from "../file-sinks/loopback";
+
+// Just enough of [MS-TDS] to sign in, without TLS. Every statement after that succeeds with no rows.
+const PACKET = { reply: 0x04, token: 0x08, login: 0x10, prelogin: 0x12 };
+const DONE = Buffer.concat([Buffer.of(0xfd), Buffer.alloc(12)]);
+export const SQL_RESOURCE = "https://database.windows.net/";
+
+const utf16 = (text) => Buffer.from(text, "utf16le");
+const uint16 = (value) => Buffer.from(Uint16Array.of(value).buffer);
+const uint32 = (value) => Buffer.from(Uint32Array.of(value).buffer);
+
+function token(type, size, ...parts) {
+  const body = Buffer.concat(parts);
+  return Buffer.concat([Buffer.of(type), size(body.length), body]);
+}
+
+/** Three options (version, no encryption, federated sign-in), each as id, offset and length; then their values. */
+const PRELOGIN = Buffer.of(0, 0, 16, 0, 6, 1, 0, 22, 0, 1, 6, 0, 23, 0, 1, 0xff, 16, 0, 0, 0, 0, 0, 2, 1);
+const LOGIN_ACK = token(0xad, uint16, Buffer.of(1, 0x74, 0, 0, 4, 4), utf16("mock"), Buffer.of(16, 0, 0, 0));
+const FEDAUTH_ACK = Buffer.of(0xae, 2, 0, 0, 0, 0, 0xff);
+
+function fedAuthInfo() {
+  const [authority, resource] = [utf16("https://login.invalid/tenant"), utf16(SQL_RESOURCE)];
+  const option = (id, value, offset) => Buffer.concat([Buffer.of(id), uint32(value.length), uint32(offset)]);
+  const options = [option(1, authority, 22), option(2, resource, 22 + authority.length)];
+  return token(0xee, uint32, uint32(2), ...options, authority, resource);
+}
+
+function loginFailure(message) {
+  return token(0xaa, uint16, uint32(18456), Buffer.of(1, 14), uint16(message.length), utf16(message), Buffer.alloc(6));
+}
+
+function loginField(login, at) {
+  const start = login.readUInt16LE(at);
+  return login.toString("utf16le", start, start + 2 * login.readUInt16LE(at + 2));
+}
+
+/** `logins` collects `{ user, database, token }`. With `refuse`, every sign-in fails with that message. */
+export async function startMockTds({ refuse } = {}) {
+  const logins = [];
+  function answer(type, body, login) {
+    if (type === PACKET.prelogin) return [PRELOGIN];
+    if (type === PACKET.login) {
+      logins.push(Object.assign(login, { user: loginField(body, 40), database: loginField(body, 68) }));
+      if (!login.user) return [fedAuthInfo(), DONE];
+    } else if (type === PACKET.token) login.token = body.toString("utf16le", 8);
+    else return [DONE];
+    if (refuse) return [loginFailure(refuse), DONE];
+    return login.token ? [LOGIN_ACK, FEDAUTH_ACK, DONE] : [LOGIN_ACK, DONE];
+  }
+
+  const port = await listen((socket) => {
+    const login = {};
+    let unread = Buffer.alloc(0);
+    socket.on("data", (bytes) => {
+      unread = Buffer.concat([unread, bytes]);
+      if (unread.length < 8 || unread.length < unread.readUInt16BE(2)) return;
+      const reply = Buffer.concat([
+        Buffer.of(PACKET.reply, 1, 0, 0, 0, 0, 1, 0),
+        ...answer(unread[0], unread.subarray(8), login),
+      ]);
+      reply.writeUInt16BE(reply.length, 2);
+      unread = Buffer.alloc(0);
+      socket.write(reply);
+    });
+  });
+  return { port, logins };
+}
