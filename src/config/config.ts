@@ -5,6 +5,7 @@ import { SECONDS_PER_DAY } from "../model/durations";
 import { listed } from "../model/errors";
 import { findByName, sameName } from "../model/names";
 import { type ConfigFile, DEFAULT_TRIGGER, type TriggerSettings } from "./schema";
+import { mayHoldSecret } from "./secrets";
 
 export interface Pipeline {
   name: string;
@@ -73,7 +74,9 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
   const connections = new Map(Object.entries(parsed.connections));
   const checkRole = (path: string[], name: string | undefined, role: Role): void => {
     const problem = name && roleProblem(connections, name, role);
-    if (problem) report(path, `is wrong: ${problem}`);
+    if (!problem) return;
+    if (mayHoldSecret(name)) report(path, "must be a name. Put the connection under connections, and its name here");
+    else report(path, `is wrong: ${problem}`);
   };
   checkRole(["control", "connection"], parsed.control.connection, "control");
 
@@ -96,7 +99,8 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
   const triggers = Object.entries(parsed.triggers).flatMap(([name, settings]) => {
     const pipeline = settings.pipeline ? findPipeline({ pipelines }, settings.pipeline) : onlyPipeline(pipelines);
     if (pipeline) return [toTrigger(name, pipeline, settings)];
-    report(["triggers", name, "pipeline"], `must be one of: ${listed(pipelines.map(({ name }) => name))}`);
+    if (pipelines.length > 0)
+      report(["triggers", name, "pipeline"], `must be one of: ${listed(pipelines.map(({ name }) => name))}`);
     return [];
   });
   return { file, control: parsed.control, connections, pipelines, triggers };

@@ -1,28 +1,39 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from "yaml";
 import { codeOf, messageOf, Refusal } from "../model/errors";
 import { type Config, type ReportProblem, resolveConfig } from "./config";
-import { plainWords, reportIssues } from "./problems";
+import { keyPath, plainWords, reportIssues } from "./problems";
 import { configSchema } from "./schema";
+import { reportSyntax } from "./syntax";
 
 export type Environment = Record<string, string | undefined>;
 
+const NAME_ANOTHER = "Name the configuration file with --config or TIDEMARK_CONFIG";
+const UNREADABLE: Record<string, string> = {
+  ENOENT: "there is no such file. Create it, or name another with --config or TIDEMARK_CONFIG",
+  EISDIR: `it is a folder. ${NAME_ANOTHER}`,
+  ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8",
+};
+
 function readText(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
-    const cause = codeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error);
-    throw new Refusal(`Cannot read ${file}: ${cause}. Create it, or name another with --config or TIDEMARK_CONFIG.`);
+    const problem = UNREADABLE[codeOf(error) ?? ""] ?? `${messageOf(error)}. ${NAME_ANOTHER}`;
+    throw new Refusal(`Cannot read ${file}: ${problem}.`);
   }
 }
 
 /** Variables are filled in after parsing, so that no character in a password can be taken for YAML. */
 function fillVariables(value: unknown, at: string[], environment: Environment, report: ReportProblem): unknown {
   if (typeof value === "string") {
-    return value.replace(/\$\{([\w.:-]+)\}/g, (_, name: string) => {
+    return value.replace(/\$\{ *([\w.:-]+) *\}/g, (_, name: string) => {
       if (!environment[name])
         report(at, `needs ${name}, which is not set. Set it as an environment variable or app setting`);
+      // App Service passes on a reference that it could not resolve as it stands.
+      if (environment[name]?.startsWith("@Microsoft.KeyVault("))
+        report(at, `needs ${name}, whose Key Vault reference was not resolved. Let the app's identity read the secret`);
       return environment[name] ?? "";
     });
   }
@@ -43,42 +54,30 @@ function offsetOf(document: Document, at: PropertyKey[]): number {
   return (isNode(pair?.key) ? pair.key.range?.[0] : undefined) ?? offsetOf(document, at.slice(0, -1));
 }
 
-const QUOTING_HELP = "Check the indentation, and put quotes round a value that holds any of * : # { }";
-
 /** Reads and checks tidemark.yaml. A refusal lists every problem of the first kind found, each with its line. */
 export function loadConfig(given: string, environment: Environment): Config {
   const file = path.resolve(given);
-  const text = readText(file);
-  if (text.includes("\0")) throw new Refusal(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  // YAML allows a lone CR as a line end, but the parser does not.
+  const text = readText(file).replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // Its warnings, which it would print, quote the text.
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
 
   const problems: string[] = [];
   const reportAt = (offset: number, problem: string): void => {
     problems.push(`${file}:${lineCounter.linePos(offset).line || 1}: ${problem}.`);
   };
-  const report: ReportProblem = (at, problem) =>
-    reportAt(offsetOf(document, at), `${at.join(".") || "the file"} ${problem}`);
+  const report: ReportProblem = (at, problem) => reportAt(offsetOf(document, at), `${keyPath(at)} ${problem}`);
   const checked = <T>(result: T): NonNullable<T> => {
     if (problems.length > 0) throw new Refusal(problems.join("\n"));
     return result as NonNullable<T>;
   };
 
-  // The parser's messages can quote the text, which may be a secret, so only its code is shown.
-  const [fault] = document.errors;
-  if (fault)
-    reportAt(
-      fault.pos[0],
-      `this is not valid YAML (${fault.code.toLowerCase().replaceAll("_", " ")}). ${QUOTING_HELP}`,
-    );
-  visit(document, {
-    Alias(_, alias) {
-      if (!alias.resolve(document)) reportAt(alias.range?.[0] ?? 0, `a value starts with *. ${QUOTING_HELP}`);
-    },
-  });
+  reportSyntax(text, document, reportAt);
   const values = checked(document).toJS();
   const parsed = configSchema.safeParse(checked(fillVariables(values ?? {}, [], environment, report)), {
     error: plainWords,
+    reportInput: true,
   });
   reportIssues(parsed.error?.issues ?? [], report);
   return checked(resolveConfig(file, checked(parsed.data), report));

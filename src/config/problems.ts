@@ -1,17 +1,21 @@
 import type { z } from "zod";
 import { listed } from "../model/errors";
 import type { ReportProblem } from "./config";
+import { mayHoldSecret } from "./secrets";
 
 const EXPECTED: Record<string, string> = {
   object: "a set of keys and values",
   record: "a set of keys and values",
-  string: "text",
+  string: "text. Put quotes round it",
   array: "a list",
 };
 
+const MISSING = "is missing. Add it";
+
 /** Zod's findings in plain words. No value is repeated, since any may be a secret. */
 export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return "is missing. Add it";
+  if (issue.input === undefined) return MISSING;
+  if (issue.input === null) return "has no value. Give it one";
   switch (issue.code) {
     case "invalid_type":
       return `must be ${EXPECTED[issue.expected] ?? `a ${issue.expected}`}`;
@@ -21,6 +25,8 @@ export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
       return Array.isArray(issue.options) ? `must be one of: ${listed(issue.options.map(String))}` : undefined;
     case "too_small":
       return "is empty. Give it a value";
+    case "invalid_key":
+      return "is not a usable name. Give it 1 to 200 characters";
     case "unrecognized_keys":
       return `is not a known key. Use one of: ${listed(Object.keys((issue.inst as z.ZodObject).shape))}`;
     default:
@@ -28,9 +34,23 @@ export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
+/** Broken quoting can turn a connection string into a key. */
+export function keyPath(at: PropertyKey[]): string {
+  return at.map((key) => (mayHoldSecret(String(key)) ? "***" : String(key))).join(".") || "the file";
+}
+
 export function reportIssues(issues: z.core.$ZodIssue[], report: ReportProblem): void {
   for (const issue of issues) {
-    const paths = issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
-    for (const path of paths) report(path, issue.message);
+    if (issue.code !== "unrecognized_keys") {
+      // A union's own message outranks `plainWords`, even when there is no value.
+      report(issue.path, issue.code === "invalid_union" && issue.input === undefined ? MISSING : issue.message);
+      continue;
+    }
+    for (const key of issue.keys) {
+      // Inside { }, a comma ends an unquoted value, and the rest of a password becomes a key without one.
+      if (issue.path[0] === "connections" && issue.input?.[key] === null)
+        report(issue.path, "has a key without a value. Remove it, or put quotes round a value that holds a comma");
+      else report([...issue.path, key], issue.message);
+    }
   }
 }
