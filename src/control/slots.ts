@@ -2,6 +2,7 @@ import { CronExpressionParser } from "cron-parser";
 import { IANAZone } from "luxon";
 import type { Trigger } from "../config/config";
 import { floorDivide } from "../model/decimals";
+import { ValueError } from "../model/errors";
 import { utcTicks } from "../model/moments";
 import { parseTypedMoment } from "../model/typed-moments";
 
@@ -13,9 +14,27 @@ import { parseTypedMoment } from "../model/typed-moments";
 export type Slot = string;
 
 const MOST_MISSED_SLOTS = 500;
+const LONGEST_CLOCK_CHANGE_MS = 3 * 3_600_000;
+/** 1900-01-01 in the control table means "never run". */
+const FIRST_SLOT = Date.UTC(1901, 0);
+const END_OF_SLOTS = Date.UTC(10_000, 0);
 
 function wallClock({ timeZone }: Trigger, instant: number): number {
   return instant + IANAZone.create(timeZone).offset(instant) * 60_000;
+}
+
+/** The furthest that the wall clock has got. It stands still while the autumn change repeats an hour. */
+function scheduleClock(trigger: Trigger, instant: number): number {
+  const offset = (at: number): number => wallClock(trigger, at) - at;
+  let [before, after] = [instant - LONGEST_CLOCK_CHANGE_MS, instant];
+  const oldOffset = offset(before);
+  if (oldOffset <= offset(after)) return wallClock(trigger, instant);
+  while (after - before > 1) {
+    const middle = Math.floor((before + after) / 2);
+    if (offset(middle) === oldOffset) before = middle;
+    else after = middle;
+  }
+  return Math.max(wallClock(trigger, before), wallClock(trigger, instant));
 }
 
 function format(wall: number): string {
@@ -33,20 +52,24 @@ function latestOccurrence(schedule: string, wall: number): number {
 
 /** The slot of the latest due occurrence, so that a rerun at 03:00 mends the 23:00 run. */
 export function currentSlot(trigger: Trigger, now: Date): Slot {
-  const wall = wallClock(trigger, now.getTime());
-  return format(slotStart(trigger, trigger.schedule ? latestOccurrence(trigger.schedule, wall) : wall));
+  const wall = trigger.schedule
+    ? latestOccurrence(trigger.schedule, scheduleClock(trigger, now.getTime()))
+    : wallClock(trigger, now.getTime());
+  return format(slotStart(trigger, wall));
 }
 
 /** The slot of a timestamp that a person gave. Without an offset it is in the trigger's zone. */
 export function slotOfTimestamp(trigger: Trigger, timestamp: string): Slot {
   const moment = parseTypedMoment(timestamp);
   const time = Number(floorDivide(utcTicks(moment), 10_000n));
-  return format(slotStart(trigger, moment.offsetMinutes === undefined ? time : wallClock(trigger, time)));
+  const wall = moment.offsetMinutes === undefined ? time : wallClock(trigger, time);
+  if (wall < FIRST_SLOT || wall >= END_OF_SLOTS) throw new ValueError("must be in the years 1901 to 9999");
+  return format(slotStart(trigger, wall));
 }
 
 export function nextOccurrence(trigger: Trigger, now: Date): string | undefined {
   if (!trigger.schedule || !trigger.enabled) return undefined;
-  const currentDate = new Date(wallClock(trigger, now.getTime()));
+  const currentDate = new Date(scheduleClock(trigger, now.getTime()));
   return format(CronExpressionParser.parse(trigger.schedule, { tz: "UTC", currentDate }).next().getTime());
 }
 
@@ -61,8 +84,8 @@ export interface Due {
 export function dueBetween(trigger: Trigger, since: Date | undefined, until: Date): Due | undefined {
   const { schedule } = trigger;
   if (!schedule || !trigger.enabled) return undefined;
-  const newest = latestOccurrence(schedule, wallClock(trigger, until.getTime()));
-  const after = since ? wallClock(trigger, since.getTime()) : newest - 1;
+  const newest = latestOccurrence(schedule, scheduleClock(trigger, until.getTime()));
+  const after = since ? scheduleClock(trigger, since.getTime()) : newest - 1;
   if (newest <= after) return undefined;
 
   const inSlotBefore = (occurrence: number): number => latestOccurrence(schedule, slotStart(trigger, occurrence) - 1);

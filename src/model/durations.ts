@@ -19,7 +19,9 @@ const LONGEST_LOOKBACK_DAYS = 20_000;
 
 /** Turns a `WaterMarkIncrement` (days, or a duration) into the seconds to look back. */
 export function parseIncrement(value: unknown): number {
-  const text = typeof value === "number" || typeof value === "string" ? String(value).trim() : "";
+  const given = typeof value === "number" || typeof value === "string" ? String(value) : "";
+  // Word processors turn a hyphen into a dash or a minus sign.
+  const text = given.trim().replace(/^[–−]/, "-");
   const seconds = parseDuration(NUMBER.test(text) ? `${text}d` : text);
   if (seconds === undefined) throw new Error("must be a number of days, such as -1, or a duration, such as -2h");
   if (seconds > 0) throw new Error(`is positive, which would skip rows. To look back, use -${text.replace("+", "")}`);
