@@ -1,9 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { Kysely, sql } from "kysely";
+import { messageOf, Refusal } from "../model/errors";
 import type { AttemptReport } from "../operations/run-here";
-import { EXIT_FAILED, EXIT_REFUSED, type Flags, type Outcome, progress } from "./outcome";
+import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
 import { retry, run } from "./run";
+import { shellWord } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 const EXAMPLE = path.join(__dirname, "../../examples/shop");
@@ -42,16 +44,15 @@ const SCENES: Scene[] = [
   },
 ];
 
-/** Removes only what an earlier demo made. Returns false for a folder with other files in it. */
-function makeFolder(folder: string): boolean {
+/** Removes only what an earlier demo made. */
+function makeFolder(folder: string): void {
   const present = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
-  if (present.length > 0 && !present.includes(MARKER)) return false;
+  if (present.length > 0 && !present.includes(MARKER)) throw new Error("it holds other files");
   for (const name of present.filter((name) => /^(lake$|shop\.db)/.test(name)))
     fs.rmSync(path.join(folder, name), { recursive: true });
   fs.mkdirSync(folder, { recursive: true });
   for (const name of [MARKER, "shop.db"]) fs.writeFileSync(path.join(folder, name), "");
   fs.copyFileSync(path.join(EXAMPLE, "tidemark.yaml"), path.join(folder, "tidemark.yaml"));
-  return true;
 }
 
 function runScript(config: string, script: string): Promise<Outcome> {
@@ -66,9 +67,10 @@ function runScript(config: string, script: string): Promise<Outcome> {
 }
 
 export async function demo({ folder }: Flags & { folder: string }): Promise<Outcome> {
-  if (fs.statSync(folder, { throwIfNoEntry: false })?.isFile() || !makeFolder(folder)) {
-    const error = `${folder} holds other files. Name an empty folder with --folder.`;
-    return { json: { error }, error, exitCode: EXIT_REFUSED };
+  try {
+    makeFolder(folder);
+  } catch (cause) {
+    throw new Refusal(`The demo cannot use ${folder}: ${messageOf(cause)}. Name a new or empty folder with --folder.`);
   }
   const config = path.join(folder, "tidemark.yaml");
   const runs: AttemptReport[] = [];
@@ -89,7 +91,7 @@ export async function demo({ folder }: Flags & { folder: string }): Promise<Outc
     `The files are in ${lake}:`,
     ...files.map((file) => `  ${path.relative(lake, file)}`),
     "",
-    `Look around with: npx tidemark history --config ${config}`,
+    `Look around with: npx tidemark history --config ${shellWord(config)}`,
   ];
   return { json: { folder: path.resolve(folder), runs, files }, lines };
 }

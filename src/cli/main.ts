@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from "commander";
+import { messageOf } from "../model/errors";
 import { EXIT_REFUSED, type Flags, type Outcome, present } from "./outcome";
 
 // Commands are imported when used, so that --help loads no driver.
@@ -9,6 +10,7 @@ const program = new Command("tidemark")
   .option("--config <file>", "the configuration (default: TIDEMARK_CONFIG, or ./tidemark.yaml)")
   .option("--json", "print one JSON document on stdout")
   .configureHelp({ showGlobalOptions: true })
+  .addHelpText("after", "\nNew here? Try: tidemark demo")
   .showHelpAfterError("Add --help to see the options.")
   .exitOverride();
 
@@ -75,8 +77,18 @@ command("demo", "try Tidemark on a small shop database", async () => (await impo
   "tidemark-demo",
 );
 
-program.parseAsync().catch((error) => {
-  if (!(error instanceof CommanderError)) throw error;
-  process.exitCode = error.exitCode === 0 ? 0 : EXIT_REFUSED;
-  if (error.exitCode !== 0 && process.argv.includes("--json")) console.log(JSON.stringify({ error: error.message }));
+function usageProblem({ code, message }: CommanderError): string {
+  if (code !== "commander.help") return message.replace(/^error: /, "").replaceAll("\n", " ");
+  return `Name a command: ${program.commands.map((command) => command.name()).join(", ")}.`;
+}
+
+program.parseAsync().catch((cause) => {
+  const isUsage = cause instanceof CommanderError;
+  if (isUsage && cause.exitCode === 0) return;
+  const error = isUsage ? usageProblem(cause) : messageOf(cause);
+  // Commander has already written its own errors to stderr.
+  present(
+    { json: { error }, error: isUsage ? undefined : error, exitCode: EXIT_REFUSED },
+    process.argv.includes("--json"),
+  );
 });

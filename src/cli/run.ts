@@ -2,9 +2,10 @@ import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
 import { Refusal } from "../model/errors";
 import { dryRun } from "../operations/dry-run";
-import { orderRetryOfRun, orderRetryOfTrigger, orderRun } from "../operations/orders";
+import { isEarly, orderRetryOfRun, orderRetryOfTrigger, orderRun } from "../operations/orders";
 import { runHere } from "../operations/run-here";
 import type { RunOrder } from "../orchestration/open-run";
+import { untilInterrupted } from "./interrupt";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
 import { columns, countByStatus, countsText, failureLines, retryHint, rowCount, windowText } from "./text";
 import { withWorkspace } from "./with-workspace";
@@ -23,32 +24,29 @@ interface RetryFlags extends Flags {
   run?: string;
 }
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM"];
-
 function showCopy(outcome: CopyOutcome): void {
   if (outcome.status === "copied") progress(`  copied  ${outcome.name}, ${rowCount(outcome.rows)}`);
   if (outcome.status === "failed") progress(`  failed  ${outcome.name}`);
 }
 
 async function attempt(workspace: Workspace, order: RunOrder, flags: Flags, beginWork: () => void): Promise<Outcome> {
-  const cancel = new AbortController();
-  const onSignal = (): void => {
-    progress("Cancelling. Press Ctrl-C again to quit at once.");
-    cancel.abort();
-  };
-  for (const name of STOP_SIGNALS) process.once(name, onSignal);
-  const report = await runHere(workspace, order, {
-    signal: cancel.signal,
-    onCopy: showCopy,
-    onOpen({ triggerName, slot, attempt }) {
-      beginWork();
-      progress(`${triggerName}, slot ${slot}, attempt ${attempt}`);
-    },
-  }).finally(() => {
-    for (const name of STOP_SIGNALS) process.off(name, onSignal);
-  });
+  const report = await untilInterrupted((signal) =>
+    runHere(workspace, order, {
+      signal,
+      onCopy: showCopy,
+      onOpen({ triggerName, slot, attempt }) {
+        beginWork();
+        progress(`${triggerName}, slot ${slot}, attempt ${attempt}`);
+      },
+    }),
+  );
 
   const summary = `${report.triggerName} ${report.status}: ${countsText(countByStatus(report.objects))}.`;
+  if (report.objects.every((object) => object.status === "skipped") && report.status === "succeeded")
+    return {
+      json: report,
+      lines: [summary, "All had already succeeded for this slot. To copy again, use run --force."],
+    };
   if (report.status === "succeeded") return { json: report, lines: [summary] };
   const lines = [summary, ...failureLines(report.objects), retryHint(report.runId, flags)];
   return { json: report, lines, error: report.error, exitCode: EXIT_FAILED };
@@ -63,7 +61,7 @@ async function preview(workspace: Workspace, order: RunOrder): Promise<Outcome> 
   });
   const lines = [
     `${report.triggerName}, slot ${report.targetTriggerTimestamp}: a dry run, which wrote nothing`,
-    ...columns(rows, "  "),
+    ...columns([["ACTION", "ID", "OBJECT", "WHY", "DETAIL"], ...rows], "  "),
   ];
   return { json: report, lines, exitCode: report.status === "failed" ? EXIT_FAILED : 0 };
 }
@@ -78,6 +76,8 @@ export function run(flags: RunFlags): Promise<Outcome> {
   };
   return withWorkspace(flags, (workspace, beginWork) => {
     const order = orderRun(workspace, request, "cli run");
+    if (isEarly(workspace, order))
+      progress(`Warning: slot ${order.slot} has not begun. When it does, what succeeded early is skipped.`);
     return flags.dryRun ? preview(workspace, order) : attempt(workspace, order, flags, beginWork);
   });
 }

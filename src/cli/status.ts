@@ -13,16 +13,27 @@ function tableRow({ triggerName, lastRun, nextOccurrence, timeZone }: TriggerSta
   ];
 }
 
+const ENDINGS: Record<string, string> = {
+  failed: "failed",
+  cancelled: "was cancelled",
+  interrupted: "was interrupted: the process that ran it stopped",
+  incomplete: "is incomplete: it was run for only some of its objects",
+  missed: "was missed: the app was not running when it was due",
+};
+
 function advice({ triggerName, lastRun, failures }: TriggerStatus, flags: Flags): string[] {
   if (!lastRun || lastRun.status === "succeeded") return [];
-  if (lastRun.status === "running")
-    return ["", `${triggerName} is running as ${lastRun.runId}.`, ...failureLines(failures)];
-  return ["", `${triggerName} did not succeed.`, ...failureLines(failures), retryHint(lastRun.runId, flags)];
+  const { status, runId } = lastRun;
+  if (status === "running") return ["", `${triggerName} is running as ${runId}.`, ...failureLines(failures)];
+  const ending = ENDINGS[status] ?? "did not succeed";
+  return ["", `${triggerName} ${ending}.`, ...failureLines(failures), retryHint(runId, flags)];
 }
 
 export function status(flags: Flags): Promise<Outcome> {
   return withWorkspace(flags, async (workspace) => {
     const triggers = await triggerStatuses(workspace);
+    if (triggers.length === 0)
+      return { json: { triggers }, lines: [`No runs yet, and ${workspace.config.file} has no triggers.`] };
     const table = columns([["TRIGGER", "SLOT", "STATUS", "OBJECTS", "NEXT"], ...triggers.map(tableRow)]);
     return { json: { triggers }, lines: [...table, ...triggers.flatMap((trigger) => advice(trigger, flags))] };
   });

@@ -29,7 +29,10 @@ export function countByStatus(objects: ObjectReport[]): Partial<Counts> {
 }
 
 export function windowText({ window }: ObjectReport): string {
-  return window?.high ? `(${window.low ?? "the beginning"}, ${window.high}]` : "";
+  if (!window) return "";
+  const { low, high } = window;
+  if (high === null || high === low) return low === null ? "no rows yet" : `nothing after ${low}`;
+  return low === null ? `up to ${high}` : `after ${low} up to ${high}`;
 }
 
 export function failureLines(objects: ObjectReport[]): string[] {
@@ -37,7 +40,7 @@ export function failureLines(objects: ObjectReport[]): string[] {
   return failed.map(({ id, name, error }) => `  ${name} (Id ${id}): ${error}`);
 }
 
-function shellWord(text: string): string {
+export function shellWord(text: string): string {
   return /^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 

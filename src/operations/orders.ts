@@ -40,6 +40,7 @@ function parseIds(values: (string | number)[]): number[] {
 
 /** Checks a request to run a trigger, and fixes its slot. Touches no database. */
 export function orderRun({ config, now }: Workspace, request: RunRequest, startedBy: string): RunOrder {
+  if (request.triggerName.trim() === "") throw new Refusal("The trigger's name is empty. Name the trigger to run.");
   const trigger = requireTrigger(config, request.triggerName);
   return {
     triggerName: trigger.name,
@@ -49,6 +50,11 @@ export function orderRun({ config, now }: Workspace, request: RunRequest, starte
     lookbackSeconds: read(request.increment, parseIncrement),
     startedBy,
   };
+}
+
+/** Whether the order is for a slot that has not begun, as after a slip in the year. */
+export function isEarly({ config, now }: Workspace, { triggerName, slot }: RunOrder): boolean {
+  return slot > slotOfTimestamp(requireTrigger(config, triggerName), now().toISOString());
 }
 
 /** A retry looks back as far as the attempt that it mends, or the late rows that it was after would be missed. */
