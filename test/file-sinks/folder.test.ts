@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { afterTest } from "../support/cleanup";
 import { sqlite } from "../support/engines";
 import { folderLake } from "../support/lakes";
 import { createScenarioSite } from "../support/site";
@@ -17,6 +18,19 @@ test.each([
   const { objects } = await site.run();
   expect(objects).toMatchObject([{ error: expect.stringMatching(message) }, { status: "copied" }]);
   expect(fs.readdirSync(path.join(site.lake.root, ".tidemark"))).toEqual([]);
+});
+
+test("another file of the same size and time does not pass for the published one", async () => {
+  const lake = await folderLake.create();
+  const { sink, seal } = await openSink(lake);
+  const stat = fs.promises.stat;
+  const coarseClock = jest
+    .spyOn(fs.promises, "stat")
+    .mockImplementation(async (...args) => Object.assign(await stat(...args), { mtimeNs: 0n }));
+  afterTest(() => coarseClock.mockRestore());
+  const publication = await seal({ fileName: "t.csv" }, ["x"]);
+  await lake.put("t.csv", "v\r\ny\r\n");
+  await expect(sink.publish(publication)).rejects.toThrow("written by something else");
 });
 
 test("staging has no name that a reader's wildcard finds, and is discarded by owner and fence", async () => {

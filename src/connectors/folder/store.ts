@@ -29,7 +29,8 @@ function ifMissing<T>(value: T): (error: unknown) => T {
 async function versionOf(file: string): Promise<string | null> {
   const stats = await fs.stat(file, { bigint: true }).catch(ifMissing(null));
   if (stats?.isDirectory()) throw new Error(`${file} is a folder. Move it, or give this row another fileName.`);
-  return stats && `${stats.size}-${stats.mtimeNs}`;
+  // Two files of one size can be written within one tick of the file system's clock.
+  return stats && `${stats.ino}-${stats.size}-${stats.mtimeNs}`;
 }
 
 /** Without this, a power cut could undo a rename after the watermark has moved. Windows has no such call. */
