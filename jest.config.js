@@ -1,8 +1,8 @@
 module.exports = {
   roots: ["test"],
   transform: { "\\.ts$": ["@swc/jest", { jsc: { parser: { syntax: "typescript" }, target: "es2023" } }] },
-  globalSetup: "./test/support/start-azurite.js",
-  globalTeardown: "./test/support/stop-azurite.js",
+  globalSetup: "./test/support/set-up-servers.js",
+  globalTeardown: "./test/support/stop-servers.js",
   setupFilesAfterEnv: ["./test/support/each-file.ts"],
   testTimeout: 60_000,
   // Most of the time goes to waiting for servers, not to computing.

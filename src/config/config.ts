@@ -4,7 +4,8 @@ import type { FormatName } from "../formats/format";
 import { SECONDS_PER_DAY } from "../model/durations";
 import { listed } from "../model/errors";
 import { findByName, sameName } from "../model/names";
-import { type ConfigFile, DEFAULT_TRIGGER, type TriggerSettings } from "./schema";
+import type { DriftPolicy } from "../model/schema-changes";
+import { type ConfigFile, DEFAULT_TRIGGER, type TimeForm, type TriggerSettings } from "./schema";
 import { mayHoldSecret } from "./secrets";
 
 export interface Pipeline {
@@ -12,6 +13,8 @@ export interface Pipeline {
   source?: string;
   sink?: string;
   format: FormatName;
+  times: TimeForm;
+  schemaDrift: DriftPolicy;
   maxConcurrentCopies: number;
   groupSize: number;
   /** In seconds. */

@@ -6,6 +6,7 @@ import { FORMAT_NAMES } from "../formats/format";
 import { parseDuration, parseIncrement, SECONDS_PER_DAY } from "../model/durations";
 import { messageOf } from "../model/errors";
 import { parseTableName, type TableName } from "../model/names";
+import { DRIFT_POLICIES } from "../model/schema-changes";
 
 /** A value that `parse` reads; what it throws becomes the problem reported. */
 function parsedBy<T>(parse: (text: string) => T): z.ZodType<T, string | number> {
@@ -59,6 +60,10 @@ function firingsPerDay(schedule: string): number {
   return second.values.length * minute.values.length * hour.values.length;
 }
 
+/** `text` keeps a seventh fractional digit and an offset, which a timestamp in microseconds drops. */
+export const TIME_FORMS = ["microseconds", "text"] as const;
+export type TimeForm = (typeof TIME_FORMS)[number];
+
 const name = z.string().min(1);
 
 const control = z.strictObject({
@@ -76,6 +81,8 @@ const pipeline = z.strictObject({
   source: name.optional(),
   sink: name.optional(),
   format: z.enum(FORMAT_NAMES).default("parquet"),
+  times: z.enum(TIME_FORMS).default("microseconds"),
+  schemaDrift: z.enum(DRIFT_POLICIES).default("carry"),
   maxConcurrentCopies: count(100).prefault(20),
   groupSize: count(100).prefault(10),
   timeout: parsedBy(parseTimeout).prefault("12h"),

@@ -28,5 +28,7 @@ export interface Database {
   fromSlot(slot: Expression<string>): RawBuilder<string>;
   /** Waits for a lock of this name, and holds it until the transaction ends. */
   lock(name: string): RawBuilder<unknown>;
+  /** Empty if the engine has no logins. */
+  grant(privileges: string, table: TableName): string[];
   close(): Promise<void>;
 }

@@ -2,11 +2,13 @@ import { z } from "zod";
 import { blob, blobSettings } from "./blob";
 import type { Connector, Role } from "./connector";
 import { folder, folderSettings } from "./folder";
+import { postgres, postgresSettings } from "./postgres";
 import { sqlite, sqliteSettings } from "./sqlite";
 import { sqlserver, sqlserverSettings } from "./sqlserver";
 
 export const connectionSettings = z.discriminatedUnion("type", [
   sqlserverSettings,
+  postgresSettings,
   sqliteSettings,
   blobSettings,
   folderSettings,
@@ -15,6 +17,7 @@ export type ConnectionSettings = z.infer<typeof connectionSettings>;
 
 const CONNECTORS: Record<ConnectionSettings["type"], Connector<ConnectionSettings>> = {
   sqlserver,
+  postgres,
   sqlite,
   blob,
   folder,

@@ -1,8 +1,20 @@
 import type { FormatName } from "../formats/format";
 import type { Rows } from "../model/batches";
+import type { TableName } from "../model/names";
 
-/** Where a control-table row sends its data. */
+export interface TableTarget {
+  name: TableName;
+  autoCreate: boolean;
+  preCopyScript?: string;
+  /** Absent for an insert. With no keys, the table's primary key serves. */
+  upsert?: { keys: string[] };
+  /** Whether a table that Tidemark did not create may be altered to fit the source. */
+  evolve: boolean;
+}
+
+/** Where a control-table row sends its data: to a table, or else to files. */
 export interface Target {
+  table?: TableTarget;
   container?: string;
   folderPath?: string;
   fileName?: string;
@@ -43,19 +55,31 @@ export interface Prepared<Publication> {
 /** The staging is gone, and nothing shows that it was published. */
 export class PublicationInDoubt extends Error {}
 
+/** The sink refused the rows, and has made sure that no one will publish them. They must be read again. */
+export class PublicationRejected extends Error {}
+
+/** For a DBA: what is missing from a database, and the least rights that a login needs there. */
+export interface Setup {
+  statements: string[];
+  grants: string[];
+}
+
 /**
  * Files and tables alike. `Output`, `Part` and `Publication` are plain JSON, so each step can run in another
  * process. The ledger stores a `Publication`: later releases must be able to publish it.
  */
 export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   plan(request: OutputRequest): Output;
+  /** Whether the rows must end in a column that ranks their watermarks. */
+  needsRank?(output: Output): boolean;
   /** Writes one part inside the sink, where no reader finds it. Null: there is nothing to publish. */
   stage(output: Output, rows: Rows, signal: AbortSignal): Promise<Staged<Part> | null>;
   /** Notes all that `publish` needs, for the seal. */
   prepare(output: Output, part: Part): Promise<Prepared<Publication>>;
   /** Makes sealed staging visible, whole. A repeat, even by a holder long replaced, changes nothing. */
-  publish(publication: Publication): Promise<void>;
+  publish(publication: Publication, signal: AbortSignal): Promise<void>;
   /** Removes the owner's staging up to and including this fence. */
   discard(staging: StagingKey): Promise<void>;
+  setup?(): Promise<Setup>;
   close(): Promise<void>;
 }

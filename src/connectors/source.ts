@@ -5,9 +5,35 @@ import type { Window } from "../model/watermarks";
 
 export type Relation = TableName | { query: string };
 
+export const ISOLATION_LEVELS = [
+  "ReadUncommitted",
+  "ReadCommitted",
+  "RepeatableRead",
+  "Serializable",
+  "Snapshot",
+] as const;
+export type Isolation = (typeof ISOLATION_LEVELS)[number];
+
 export interface Reading {
   relation: Relation;
+  isolation?: Isolation;
   signal: AbortSignal;
+}
+
+/** Copies the source's column, given by name or by position from 1, under the name `sink`. */
+export interface Mapping {
+  source: string | number;
+  sink: string;
+}
+
+export interface Selection {
+  /** Without one, all rows. */
+  window?: Window;
+  /** Without any, all columns. */
+  mappings?: Mapping[];
+  /** Adds a last column that numbers the window's watermarks in the source's own order. */
+  ranked?: boolean;
+  warn(warning: string): void;
 }
 
 export interface Source {
@@ -15,7 +41,7 @@ export interface Source {
   watermarkColumn(reading: Reading, name: string): Promise<Column>;
   /** The highest watermark above `low`, in the source's own order; null if there is none. */
   highest(reading: Reading, column: Column, low: string | null): Promise<string | null>;
-  /** Lends `consume` the rows of a window, or all rows. The read ends when `consume` does. */
-  read<T>(reading: Reading, window: Window | undefined, consume: (rows: Rows) => Promise<T>): Promise<T>;
+  /** Lends the rows to `consume`. The read ends when `consume` does. */
+  read<T>(reading: Reading, selection: Selection, consume: (rows: Rows) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }

@@ -1,11 +1,13 @@
 import type { Pipeline } from "../config/config";
-import { parseTimeout } from "../config/schema";
+import { parseTimeout, TIME_FORMS, type TimeForm } from "../config/schema";
 import type { Target } from "../connectors/sink";
-import type { Relation } from "../connectors/source";
+import { ISOLATION_LEVELS, type Isolation, type Mapping, type Relation } from "../connectors/source";
 import { parseIncrement } from "../model/durations";
 import { displayName, type TableName } from "../model/names";
+import { DRIFT_POLICIES, type DriftPolicy } from "../model/schema-changes";
 import type { ControlRow, RowSummary } from "./row";
 import { Settings } from "./settings";
+import { parseMappings, parseTableTarget } from "./sink-settings";
 import { type StoredWatermark, storedWatermark } from "./stored-watermark";
 
 export interface Delta extends StoredWatermark {
@@ -17,14 +19,18 @@ export interface Delta extends StoredWatermark {
 export interface CopyObject {
   source: string;
   relation: Relation;
+  isolation?: Isolation;
+  mappings?: Mapping[];
   sink: string;
   target: Target;
+  drift: DriftPolicy;
+  times: TimeForm;
   /** Absent for a full load. */
   delta?: Delta;
   timeoutSeconds: number;
 }
 
-const OWN_OPTIONS = ["waterMarkIncrement", "timeout"];
+const OWN_OPTIONS = ["waterMarkIncrement", "timeout", "schemaDrift", "times"];
 const PARTITION_MARKER = /\?AdfDynamicRangePartitionCondition/gi;
 
 function tableOf(settings: Settings): TableName | undefined {
@@ -65,11 +71,11 @@ function parseRelation(row: ControlRow, isDelta: boolean): Relation {
   return relation;
 }
 
-function parseTarget(row: ControlRow, pipeline: Pipeline): Target {
+function parseTarget(row: ControlRow, pipeline: Pipeline, drift: DriftPolicy): Target {
   const sink = Settings.of(row, "SinkObjectSettings");
-  if (sink.text("table"))
-    throw sink.problem("table", "asks for a table, but only files are written. Set fileName instead");
+  const table = tableOf(sink);
   return {
+    table: table && parseTableTarget(row, table, drift === "evolve"),
     container: sink.text("container") ?? sink.text("fileSystem"),
     folderPath: sink.text("folderPath"),
     fileName: sink.text("fileName"),
@@ -91,14 +97,17 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
   const loading = Settings.of(row, "DataLoadingBehaviorSettings");
   const options = loading.child("tidemark");
   options.allowOnly(OWN_OPTIONS);
-  const translator = Settings.of(row, "CopyActivitySettings").child("translator");
-  if (translator.children("mappings").length > 0) throw translator.problem("mappings", "is not supported. Use a query");
+  const drift = options.choice("schemaDrift", DRIFT_POLICIES) ?? pipeline.schemaDrift;
   const delta = parseDelta(loading);
   return {
     source: connectionName(row, pipeline, "source"),
     relation: parseRelation(row, delta !== undefined),
+    isolation: Settings.of(row, "CopySourceSettings").choice("isolationLevel", ISOLATION_LEVELS),
+    mappings: parseMappings(row),
     sink: connectionName(row, pipeline, "sink"),
-    target: parseTarget(row, pipeline),
+    target: parseTarget(row, pipeline, drift),
+    drift,
+    times: options.choice("times", TIME_FORMS) ?? pipeline.times,
     delta,
     timeoutSeconds: options.parsed("timeout", parseTimeout) ?? pipeline.timeout,
   };

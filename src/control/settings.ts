@@ -68,6 +68,19 @@ export class Settings {
     });
   }
 
+  /** A list of texts. One text on its own counts as a list of one. */
+  texts(key: string): string[] {
+    const node = this.find(key);
+    const items = node?.type === "string" && node.value ? [node] : this.items(key);
+    if (items.some((item) => item.type !== "string")) throw this.problem(key, "must be a list of names in quotes");
+    return items.map((item) => item.value);
+  }
+
+  has(key: string): boolean {
+    const node = this.find(key);
+    return node !== undefined && node.value !== null && node.value !== "";
+  }
+
   child(key: string): Settings {
     return this.within(`${this.path}.${key}`, this.find(key));
   }

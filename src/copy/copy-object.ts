@@ -6,7 +6,7 @@ import type { Workspace, WritableLedger } from "./workspace";
 /** `busy`: another copy has the object, or this process. `finished`: the attempt needs nothing more for it. */
 export type CopyOutcome =
   | { status: "busy" | "finished" }
-  | { status: "copied"; name: string; rows: number }
+  | { status: "copied"; name: string; rows: number; warnings: string[] }
   | { status: "failed"; name: string; error: string };
 
 const MOST_DELIVERIES = 3;
@@ -27,8 +27,8 @@ async function copyClaimed(
       );
     }
     const copy = new ClaimedCopy(workspace, writable, claimed);
-    const { rows } = await withHeartbeat(ledger, claimed, (lost) => copy.run(AbortSignal.any([lost, stop])));
-    return { status: "copied", name, rows };
+    const { rows, warnings } = await withHeartbeat(ledger, claimed, (lost) => copy.run(AbortSignal.any([lost, stop])));
+    return { status: "copied", name, rows, warnings };
   } catch (cause) {
     if (cause instanceof LeaseLost || stop.aborted) {
       await release(ledger, claimed);

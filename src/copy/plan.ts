@@ -1,11 +1,12 @@
+import { createHash } from "node:crypto";
 import type { Connections } from "../connectors/connections";
 import type { StagingKey } from "../connectors/sink";
-import type { Relation } from "../connectors/source";
 import type { CopyObject, Delta } from "../control/copy-object";
 import { START_KEY, type WatermarkMove } from "../control/stored-watermark";
-import type { Progress } from "../ledger/leases";
+import type { Progress } from "../ledger/progress";
 import type { Column } from "../model/columns";
 import { messageOf } from "../model/errors";
+import type { SchemaColumn } from "../model/schema-changes";
 import { isTemporal, lowerBound, type Window } from "../model/watermarks";
 
 export interface PlanRequest {
@@ -17,13 +18,15 @@ export interface PlanRequest {
 }
 
 /** What one copy reads and where it writes, as plain data. */
-export interface Plan {
-  source: string;
-  relation: Relation;
+export interface Plan
+  extends Pick<CopyObject, "source" | "relation" | "isolation" | "mappings" | "sink" | "drift" | "times"> {
   window?: Window;
   /** Absent if the watermark stays. */
   move?: WatermarkMove;
-  sink: string;
+  ranked: boolean;
+  /** What the source's schema is kept under, and its columns at the last copy. */
+  schemaKey: string;
+  knownColumns?: SchemaColumn[];
   output: unknown;
 }
 
@@ -64,7 +67,7 @@ async function planWindow(
     );
   }
   const source = await connections.source(object.source);
-  const reading = { relation: object.relation, signal };
+  const reading = { relation: object.relation, isolation: object.isolation, signal };
   const column = await source.watermarkColumn(reading, delta.column);
   const start = boundFrom(column, delta, 0);
   const low = boundFrom(column, delta, lookbackFor(column, delta, lookback));
@@ -78,13 +81,20 @@ async function planWindow(
 
 /** Reads the source's metadata and highest watermark. Writes nothing. */
 export async function planCopy(connections: Connections, request: PlanRequest, signal: AbortSignal): Promise<Plan> {
-  const { source, relation, sink, target, delta } = request.object;
+  const { object, progress, staging } = request;
+  const { target, delta, timeoutSeconds: _, ...carried } = object;
   const { window, move } = delta ? await planWindow(connections, request, delta, signal) : ({} as Partial<Plan>);
-  const output = (await connections.sink(sink)).plan({
+  const sink = await connections.sink(object.sink);
+  const output = sink.plan({
     target,
-    staging: request.staging,
-    sequence: request.progress.sequence + 1,
+    staging,
+    sequence: progress.sequence + 1,
     delta: window && { high: window.high },
   });
-  return { source, relation, window, move, sink, output };
+  const schemaKey = createHash("sha256")
+    .update(JSON.stringify([object.source, object.relation, object.mappings]))
+    .digest("hex")
+    .slice(0, 16);
+  const knownColumns = progress.schema?.of === schemaKey ? progress.schema.columns : undefined;
+  return { ...carried, window, move, ranked: sink.needsRank?.(output) ?? false, schemaKey, knownColumns, output };
 }

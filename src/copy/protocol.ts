@@ -1,15 +1,17 @@
 import { findPipeline, findTrigger } from "../config/config";
-import { PublicationInDoubt, type StagingKey } from "../connectors/sink";
+import { PublicationInDoubt, PublicationRejected, type StagingKey } from "../connectors/sink";
 import { type CopyObject, parseObject } from "../control/copy-object";
 import { readRow } from "../ledger/control-rows";
-import { type Claim, readProgress } from "../ledger/leases";
+import type { Claim } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
+import { readProgress } from "../ledger/progress";
 import { dropSeal, isSealed, record, type SealedCopy, seal } from "../ledger/seals";
-import { formatDuration } from "../model/durations";
+import { offerSchema } from "../ledger/source-schemas";
 import { retryTransient } from "../model/retry";
-import { planCopy } from "./plan";
+import { type Plan, planCopy } from "./plan";
 import { publishCopy } from "./publish";
-import { stageCopy } from "./stage";
+import { SchemaChanged, type StagedCopy, stageCopy } from "./stage";
+import { withTimeout } from "./timeout";
 import type { Workspace, WritableLedger } from "./workspace";
 
 /** The steps of one copy, from a claim to its record. */
@@ -43,26 +45,19 @@ export class ClaimedCopy {
     return parseObject(await readRow(this.ledger, this.claim.objectId), pipeline);
   }
 
-  private async stageAndSeal(object: CopyObject, lost: AbortSignal): Promise<SealedCopy> {
-    const timeout = new AbortController();
-    const limit = formatDuration(object.timeoutSeconds);
-    const overdue = new Error(
-      `The copy took longer than its timeout of ${limit}. Raise timeout for the pipeline or the row.`,
-    );
-    const timer = setTimeout(() => timeout.abort(overdue), object.timeoutSeconds * 1_000);
-    const signal = AbortSignal.any([lost, timeout.signal]);
-    try {
-      const sealed = await this.stage(object, signal);
-      signal.throwIfAborted();
-      await seal(this.ledger, this.claim, sealed);
-      return sealed;
-    } catch (error) {
-      // A seal whose reply was lost still stands, and its staging must stay.
-      if (!(await isSealed(this.ledger, this.claim))) await this.discard(object, this.claim.fence);
-      throw signal.aborted ? signal.reason : error;
-    } finally {
-      clearTimeout(timer);
-    }
+  private stageAndSeal(object: CopyObject, lost: AbortSignal): Promise<SealedCopy> {
+    return withTimeout(object.timeoutSeconds, [lost], async (signal) => {
+      try {
+        const sealed = await this.stage(object, signal);
+        signal.throwIfAborted();
+        await seal(this.ledger, this.claim, sealed);
+        return sealed;
+      } catch (error) {
+        // A seal whose reply was lost still stands, and its staging must stay.
+        if (!(await isSealed(this.ledger, this.claim))) await this.discard(object, this.claim.fence);
+        throw signal.aborted ? signal.reason : error;
+      }
+    });
   }
 
   private async stage(object: CopyObject, signal: AbortSignal): Promise<SealedCopy> {
@@ -75,7 +70,7 @@ export class ClaimedCopy {
       signal,
     );
     const readAt = new Date().toISOString();
-    const { rows, staged } = await retryTransient(() => stageCopy(connections, plan, signal), signal);
+    const { columns, rows, warnings, staged } = await this.stageRows(plan, signal);
     const sink = await connections.sink(plan.sink);
     const prepared = staged ? await retryTransient(() => sink.prepare(plan.output, staged.part), signal) : undefined;
     return {
@@ -89,7 +84,22 @@ export class ClaimedCopy {
       bytes: staged?.bytes ?? 0,
       window: plan.window && { low: plan.window.low, high: plan.window.high },
       move: plan.move,
+      schema: { of: plan.schemaKey, columns },
+      warnings,
+      timeoutSeconds: object.timeoutSeconds,
     };
+  }
+
+  private async stageRows(plan: Plan, signal: AbortSignal): Promise<StagedCopy> {
+    try {
+      return await retryTransient(() => stageCopy(this.workspace.connections, plan, signal), signal);
+    } catch (error) {
+      if (!(error instanceof SchemaChanged)) throw error;
+      await offerSchema(this.ledger, this.claim, { of: plan.schemaKey, columns: error.columns });
+      throw new Error(
+        `${error.message}. If that is meant, run "tidemark accept-schema --only ${this.claim.objectId}", then retry.`,
+      );
+    }
   }
 
   /** Returns true if that finished this claim's own copy. */
@@ -97,6 +107,7 @@ export class ClaimedCopy {
     try {
       await publishCopy(this.workspace.connections, sealed);
     } catch (error) {
+      if (error instanceof PublicationRejected) await dropSeal(this.ledger, this.claim);
       if (!(error instanceof PublicationInDoubt)) throw error;
       const remedy = sealed.prepared?.repeatable
         ? "A rerun copies it afresh"
@@ -112,6 +123,7 @@ export class ClaimedCopy {
     try {
       return await this.finish(sealed);
     } catch (error) {
+      if (error instanceof PublicationRejected) return false;
       if (!(error instanceof PublicationInDoubt && (sealed.prepared?.repeatable || this.claim.forced))) throw error;
       await dropSeal(this.ledger, this.claim);
       return false;

@@ -1,8 +1,15 @@
 import type { Connections } from "../connectors/connections";
 import type { SealedCopy } from "../ledger/seals";
 import { retryTransient } from "../model/retry";
+import { withTimeout } from "./timeout";
 
-/** Takes no signal: once sealed, a copy is past cancelling. */
-export async function publishCopy(connections: Connections, { sink, prepared }: SealedCopy): Promise<void> {
-  if (prepared) await retryTransient(async () => (await connections.sink(sink)).publish(prepared.publication));
+/** Once sealed, a copy is past cancelling. Only its timeout stops it, as when a table stays locked. */
+export async function publishCopy(
+  connections: Connections,
+  { sink, prepared, timeoutSeconds }: SealedCopy,
+): Promise<void> {
+  if (!prepared) return;
+  await withTimeout(timeoutSeconds, [], (signal) =>
+    retryTransient(async () => (await connections.sink(sink)).publish(prepared.publication, signal)),
+  );
 }

@@ -105,3 +105,9 @@ export async function moveWatermark(ledger: Ledger, db: Db, id: number, move: Wa
     refused = before;
   }
 }
+
+export async function readSinkNames(ledger: Ledger): Promise<string[]> {
+  const name = textOf(ledger, "SinkConnectionSettingsName").as("name");
+  const rows = await ledger.query((db) => db.selectFrom("control").select(name).distinct().execute());
+  return rows.flatMap((row) => row.name?.trim() ?? []);
+}

@@ -43,6 +43,7 @@ export interface ObjectReport {
   window?: { low: string | null; high: string | null };
   output?: string;
   readAt?: string;
+  warnings?: string[];
   error?: string;
 }
 
@@ -148,6 +149,7 @@ function toObjectReport(name: string, copy: Selectable<Tables["copies"]>): Objec
     window: low === null && high === null ? undefined : { low, high },
     output: copy.output_name ?? undefined,
     readAt: isoTime(copy.read_at as string),
+    warnings: copy.warnings?.split("\n"),
   };
 }
 

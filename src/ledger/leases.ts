@@ -135,17 +135,3 @@ export function recordFailure(ledger: Ledger, lease: Lease, error: string): Prom
       ),
   );
 }
-
-export interface Progress {
-  /** The number of the last sealed output. */
-  sequence: number;
-  /** The last watermark that a copy reached. */
-  watermark: string | null;
-}
-
-export async function readProgress(ledger: Ledger, objectId: number): Promise<Progress> {
-  const row = await ledger.query((db) =>
-    db.selectFrom("objects").select(["sequence_number", "watermark"]).where("id", "=", objectId).executeTakeFirst(),
-  );
-  return { sequence: row?.sequence_number ?? 0, watermark: row?.watermark ?? null };
-}

@@ -4,7 +4,7 @@ import { messageOf, Refusal, TransientError } from "../model/errors";
 import { displayName, sameName } from "../model/names";
 import type { Ledger } from "./ledger";
 import { MIGRATIONS, migrationsAfter, missingControlColumns } from "./migrations";
-import type { Db } from "./tables";
+import { type Db, LEDGER_TABLES } from "./tables";
 
 export const LEDGER_VERSION = MIGRATIONS.length;
 
@@ -80,4 +80,13 @@ export function hasLedger(ledger: Ledger): Promise<boolean> {
   return ledger.query(
     async (db) => (await ledgerVersion(ledger, db)) > 0 && (await checkOwner(ledger, db)) !== undefined,
   );
+}
+
+/** The least that a login needs once the ledger exists. */
+export function ledgerGrants({ database, control, settings }: Ledger): string[] {
+  const tables = LEDGER_TABLES.map((name) => ({ schema: control.name.schema, table: settings.ledgerPrefix + name }));
+  return [
+    ...database.grant("select, update", control.name),
+    ...tables.flatMap((table) => database.grant("select, insert, update", table)),
+  ];
 }

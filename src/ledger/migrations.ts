@@ -114,6 +114,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         byte_count: "bigint?",
         output_name: "text?",
         error: "text?",
+        warnings: "text?",
       },
       ["run_id", "attempt", "object_id"],
     ),
@@ -130,6 +131,8 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         sequence_number: "integer=0",
         sealed: "text?",
         watermark: "text?",
+        source_schema: "text?",
+        offered_schema: "text?",
         shown_run_id: "key?",
         shown_slot: "key?",
         shown_success: "integer=0",
@@ -159,9 +162,13 @@ export function missingControlColumns({ db, types }: Schema, present: string[]):
     ["LastTriggeredTimestamp", types.slot, NEVER.slice(0, 10)],
     ["IsLastTriggerSuccessful", types.flag, "0"],
   ] as const;
+  // Where unquoted names fold to lower case, only a lower-case column can be used without quotes.
+  const spelt = (name: string): string => (present.includes("copyenabled") ? name.toLowerCase() : name);
   return columns
     .filter(([name]) => !findByName(present, name, String))
     .map(([name, type, initial]) =>
-      db.schema.alterTable("control").addColumn(name, sql.raw(type), (column) => column.notNull().defaultTo(initial)),
+      db.schema
+        .alterTable("control")
+        .addColumn(spelt(name), sql.raw(type), (column) => column.notNull().defaultTo(initial)),
     );
 }

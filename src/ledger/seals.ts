@@ -4,6 +4,7 @@ import type { WatermarkMove } from "../control/stored-watermark";
 import { moveWatermark, writeTwoColumns } from "./control-rows";
 import { copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
 import { changed, type Ledger } from "./ledger";
+import type { SourceSchema } from "./source-schemas";
 import type { AttemptKey, Db } from "./tables";
 
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
@@ -18,6 +19,9 @@ export interface SealedCopy extends AttemptKey {
   bytes: number;
   window?: { low: string | null; high: string | null };
   move?: WatermarkMove;
+  schema: SourceSchema;
+  warnings: string[];
+  timeoutSeconds: number;
 }
 
 /** The point of no return: from here on the copy is finished by whoever holds the object, never discarded. */
@@ -80,9 +84,14 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
 export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<boolean> {
   const { objectId } = lease;
   const { runId, move, window } = sealed;
+  const progress = {
+    sealed: null,
+    watermark: move?.to,
+    source_schema: JSON.stringify(sealed.schema),
+    offered_schema: null,
+  };
   return ledger.transaction(async (db) => {
-    if (!(await changed(heldObject(db, lease).set({ sealed: null, ...(move && { watermark: move.to }) }))))
-      throw new LeaseLost();
+    if (!(await changed(heldObject(db, lease).set(progress)))) throw new LeaseLost();
     if (move) await moveWatermark(ledger, db, objectId, move);
     const attempt = await markDone(ledger, db, objectId, sealed);
     await copyRow(db, { runId, attempt, objectId })
@@ -95,6 +104,7 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promis
         window_high: window?.high,
         row_count: sealed.rows,
         byte_count: sealed.bytes,
+        warnings: sealed.warnings.join("\n") || undefined,
         output_name: sealed.prepared?.output,
       })
       .execute();

@@ -81,6 +81,8 @@ export interface Tables {
     byte_count: Optional<number>;
     output_name: Optional<string>;
     error: Optional<string>;
+    /** One a line. */
+    warnings: Optional<string>;
   };
   objects: {
     id: number;
@@ -94,6 +96,9 @@ export interface Tables {
     sealed: Optional<string>;
     /** The last watermark that a copy reached. */
     watermark: Optional<string>;
+    /** The source's columns at the last copy, and the changed ones that wait to be accepted. JSON. */
+    source_schema: Optional<string>;
+    offered_schema: Optional<string>;
     shown_run_id: Optional<string>;
     shown_slot: Optional<Slot>;
     shown_success: Generated<Flag>;
@@ -107,6 +112,17 @@ export interface Tables {
     noticed_at: Time;
   };
 }
+
+export const LEDGER_TABLES: (keyof Tables)[] = [
+  "migrations",
+  "ledger",
+  "runs",
+  "attempts",
+  "run_objects",
+  "copies",
+  "objects",
+  "edits",
+];
 
 export type Db = Kysely<Tables>;
 

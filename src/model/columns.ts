@@ -19,6 +19,8 @@ export interface Column {
   type: ColumnType;
   /** The type as the source's engine spells it. */
   declared: string;
+  /** Lets a sink on the same engine keep a type that says more than `type` does. */
+  native?: { engine: string; type: string };
 }
 
 /** Ticks since 1970 in UTC, and the offset in which the source showed them. */
@@ -35,6 +37,33 @@ export interface Instant {
 export type Cell = boolean | number | bigint | string | Uint8Array | Instant;
 
 export const MOST_DECIMAL_DIGITS = 38;
+
+function within(inner: number | undefined, outer: number | undefined): boolean {
+  return (inner ?? Infinity) <= (outer ?? Infinity);
+}
+
+/** Whether `outer` is the same kind of type as `inner`, and holds all its values. */
+export function holds(outer: ColumnType, inner: ColumnType): boolean {
+  if (outer.kind !== inner.kind) return false;
+  switch (inner.kind) {
+    case "integer":
+    case "float":
+      return inner.bits <= (outer as typeof inner).bits;
+    case "decimal": {
+      const { precision, scale } = outer as typeof inner;
+      return inner.scale <= scale && inner.precision - inner.scale <= precision - scale;
+    }
+    case "text":
+    case "binary":
+      return within(inner.length, (outer as typeof inner).length);
+    case "time":
+    case "datetime":
+    case "instant":
+      return inner.digits <= (outer as typeof inner).digits;
+    default:
+      return true;
+  }
+}
 
 export function describeType(type: ColumnType): string {
   switch (type.kind) {

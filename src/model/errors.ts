@@ -31,12 +31,8 @@ export function inColumn<T>(name: string, convert: () => T): T {
   try {
     return convert();
   } catch (error) {
-    throw error instanceof ValueError ? columnError(name, error) : error;
+    throw error instanceof ValueError ? new Error(`Column "${name}" holds a value that ${error.message}.`) : error;
   }
-}
-
-export function columnError(name: string, error: ValueError): Error {
-  return new Error(`Column "${name}" holds a value that ${error.message}.`);
 }
 
 const MOST_LISTED = 20;

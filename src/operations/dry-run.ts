@@ -6,9 +6,9 @@ import { planCopy } from "../copy/plan";
 import type { Workspace } from "../copy/workspace";
 import { hasTwoColumns, readRow, readSummaries, readTwoColumns } from "../ledger/control-rows";
 import type { ObjectReport } from "../ledger/history";
-import { readProgress } from "../ledger/leases";
 import { hasLedger } from "../ledger/migrate";
 import { planOpening, type Reason, readStanding, standingWithoutLedger } from "../ledger/opening-plan";
+import { readProgress } from "../ledger/progress";
 import { runOf } from "../ledger/runs";
 import { type RunOrder, requireTrigger } from "../orchestration/open-run";
 

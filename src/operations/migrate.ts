@@ -1,15 +1,36 @@
+import { connectorFor } from "../connectors/registry";
+import type { Setup } from "../connectors/sink";
 import type { Workspace } from "../copy/workspace";
-import { LEDGER_VERSION, migrate, pendingStatements } from "../ledger/migrate";
+import { readSinkNames } from "../ledger/control-rows";
+import { LEDGER_VERSION, ledgerGrants, migrate, pendingStatements } from "../ledger/migrate";
 
-export interface MigrationReport {
+export interface MigrationReport extends Setup {
   version: number;
   applied: boolean;
-  statements: string[];
+  /** What a DBA runs in each database that is a sink. A copy does it on first use, if its login may. */
+  sinks: (Setup & { connection: string })[];
+}
+
+async function sinkSetups({ config, connections, ledger }: Workspace): Promise<MigrationReport["sinks"]> {
+  const used = new Set([...config.pipelines.map(({ sink }) => sink), ...(await readSinkNames(await ledger()))]);
+  const setups: MigrationReport["sinks"] = [];
+  for (const [connection, settings] of config.connections) {
+    if (!used.has(connection) || !connectorFor(settings).sink) continue;
+    const setup = await (await connections.sink(connection)).setup?.();
+    if (setup) setups.push({ connection, ...setup });
+  }
+  return setups;
 }
 
 /** Brings the ledger up to date or, with `printOnly`, says what that would take. */
 export async function migrateLedger(workspace: Workspace, printOnly: boolean): Promise<MigrationReport> {
   const ledger = await workspace.ledger();
   const statements = printOnly ? await ledger.query((db) => pendingStatements(ledger, db)) : await migrate(ledger);
-  return { version: LEDGER_VERSION, applied: !printOnly, statements: statements.map((statement) => statement.sql) };
+  return {
+    version: LEDGER_VERSION,
+    applied: !printOnly,
+    statements: statements.map((statement) => statement.sql),
+    grants: printOnly ? ledgerGrants(ledger) : [],
+    sinks: printOnly ? await sinkSetups(workspace) : [],
+  };
 }

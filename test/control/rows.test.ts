@@ -1,6 +1,6 @@
 import { triggerNames } from "../../src/control/selection";
 import { withWatermarkMoved } from "../../src/control/stored-watermark";
-import { describeOn, onEveryEngine, sqlite, sqlserver } from "../support/engines";
+import { describeOn, onEveryEngine, sqlite, sqlserver, unlessBabelfish } from "../support/engines";
 import { createSite, delta } from "../support/site";
 
 const loading = (settings) => ({ DataLoadingBehaviorSettings: settings });
@@ -85,17 +85,22 @@ onEveryEngine((engine) => {
     expect(await site.watermark(3)).toBe("2024-06-02T00:00:00");
   });
 
-  test("names from a row stay names", async () => {
+  const oddNamesStayNames = (bracket) => async () => {
     const site = await createSite(engine);
-    const table = `a]b"c'; drop table t --`;
+    const table = `a${bracket}b"c'; drop table t --`;
     await site.createTable("t");
-    await site.db.run(`create table ${site.db.table(table)} ("x]""y" int)`);
+    await site.db.run(`create table ${site.db.table(table)} ("x${bracket}""y" int)`);
     await site.db.run(`insert into ${site.db.table(table)} values (7)`);
-    await site.addObject(table, { ...loading(delta('x]"y', "0")), SinkObjectSettings: site.file("odd.parquet") });
+    await site.addObject(table, {
+      ...loading(delta(`x${bracket}"y`, "0")),
+      SinkObjectSettings: site.file("odd.parquet"),
+    });
     await site.addObject("t", loading(delta("NAME", "A' or 1=1 --")));
     expect((await site.run()).objects.map((object) => object.error ?? object.rows)).toEqual([1, 2]);
-    expect(await site.rows("odd")).toEqual([{ 'x]"y': expect.anything() }]);
-  });
+    expect(await site.rows("odd")).toEqual([{ [`x${bracket}"y`]: expect.anything() }]);
+  };
+  test("names from a row stay names", oddNamesStayNames(""));
+  unlessBabelfish(engine, "cannot parse ]]")("names with a bracket stay names", oddNamesStayNames("]"));
 
   test("a delta with no start value loads everything once, and is refused if the value then goes missing", async () => {
     const site = await createSite(engine);

@@ -45,11 +45,12 @@ export function idsWith(status, report) {
   return report.objects.filter((object) => object.status === status).map((object) => object.id);
 }
 
-/** A database with ADF's control table, a lake, and a tidemark.yaml that joins them. */
+/** A database `db` with ADF's control table, a lake, a database `dw` for table sinks, and a tidemark.yaml that joins them. */
 class Site {
   lastId = 0;
 
-  constructor(db, lake, options) {
+  constructor(db, dw, lake, options) {
+    this.dw = dw;
     this.db = db;
     this.lake = lake;
     this.control = db.table("MainControlTable_mx1");
@@ -63,7 +64,7 @@ class Site {
     this.sharedWorkspace = undefined;
     this.config = {
       control: { connection: "meta", table: `${db.schema}.MainControlTable_mx1`, ...control },
-      connections: { meta: db.settings, erp: db.settings, lake: lake.settings, ...connections },
+      connections: { meta: db.settings, erp: db.settings, dw: this.dw.settings, lake: lake.settings, ...connections },
       pipelines: { [PIPELINE]: { source: "erp", sink: "lake", maxConcurrentCopies: 4, ...pipeline } },
       triggers,
     };
@@ -115,6 +116,15 @@ class Site {
   /** `SinkObjectSettings` for a file in the lake. */
   file(fileName, folderPath = null) {
     return { fileName, folderPath, fileSystem: this.lake.container };
+  }
+
+  /** Cells that send a row to a table of the connection `dw`, with these `CopySinkSettings`. */
+  intoTable(table, settings = { tableOption: "autoCreate" }) {
+    return {
+      SinkConnectionSettingsName: "dw",
+      SinkObjectSettings: { schema: this.dw.schema, table },
+      CopySinkSettings: settings,
+    };
   }
 
   cell(value) {
@@ -211,8 +221,9 @@ class Site {
   }
 }
 
-export async function createSite(engine, { lake = folderLake, twoColumns = false, ...options } = {}) {
-  const site = new Site(await engine.create(), await lake.create(), options);
+export async function createSite(engine, { lake = folderLake, sinkEngine, twoColumns = false, ...options } = {}) {
+  const db = await engine.create();
+  const site = new Site(db, sinkEngine ? await sinkEngine.create() : db, await lake.create(), options);
   await site.createControlTable(twoColumns);
   return site;
 }

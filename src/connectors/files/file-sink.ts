@@ -46,6 +46,11 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
   constructor(private readonly store: FileStore<Staging>) {}
 
   plan(request: OutputRequest): FileOutput {
+    if (request.target.table && !request.target.fileName) {
+      throw new Error(
+        "SinkObjectSettings names a table, but the sink holds files. Set fileName, or use a database as the sink.",
+      );
+    }
     if (this.store.needsContainer && !request.target.container) {
       throw new Error('SinkObjectSettings names no container. Add "container" or "fileSystem".');
     }

@@ -15,6 +15,9 @@ export interface Field {
   declared: string;
   /** Undefined for a type that Tidemark cannot copy. */
   type: ColumnType | undefined;
+  native?: Column["native"];
+  /** Whether the driver puts U+FFFD in place of bytes that are not valid text. */
+  replacesInvalidText?: boolean;
   /** Turns a value that is not null from the driver's form into a cell. */
   decode(value: unknown): Cell;
 }
@@ -37,6 +40,8 @@ export interface Reader {
   ordered(column: Column, bind: Bind): string;
   /** A watermark, given as text, in a form that compares exactly with `ordered`. */
   bound(column: Column, watermark: string, bind: Bind): string;
+  /** Lowers the highest watermark to where no open transaction can still commit below it; null if that is not above `low`. */
+  settled?(column: Column, low: string | null, highest: string): Promise<string | null>;
   open(statement: Statement, reading: Reading): Promise<Cursor>;
   close(): Promise<void>;
 }

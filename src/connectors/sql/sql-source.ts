@@ -1,39 +1,12 @@
-import { type Batch, type Cells, type Rows, toBatch } from "../../model/batches";
+import type { Cells, Rows } from "../../model/batches";
 import type { Column } from "../../model/columns";
-import { inColumn, listed, TransientError } from "../../model/errors";
-import { findByName } from "../../model/names";
+import { listed, TransientError } from "../../model/errors";
 import { canBeWatermark, formatWatermark, type Window } from "../../model/watermarks";
-import type { Reading, Relation, Source } from "../source";
+import type { Mapping, Reading, Relation, Selection, Source } from "../source";
+import { decodeColumn, findField, missingField, pickAll, pickMapped, project, toColumn } from "./projection";
 import type { Bind, Cursor, Field, Reader } from "./reader";
 
-function toColumn({ name, type, declared }: Field): Column {
-  if (type) return { name, type, declared };
-  throw new Error(
-    `Column "${name}" has the type ${declared}, which cannot be copied. Convert it to text in a query or a view.`,
-  );
-}
-
-function toColumns(fields: Field[]): Column[] {
-  const names = new Set<string>();
-  for (const [index, { name }] of fields.entries()) {
-    if (name === "") throw new Error(`Column ${index + 1} of the query has no name. Give it one with AS.`);
-    if (names.has(name)) throw new Error(`The query has two columns named "${name}". Rename one with AS.`);
-    names.add(name);
-  }
-  return fields.map(toColumn);
-}
-
-function decodeColumn({ name, decode }: Field, index: number, rows: unknown[][]): Cells {
-  return inColumn(name, () => rows.map((row) => (row[index] === null ? null : decode(row[index]))));
-}
-
-async function* toBatches({ fields, chunks }: Cursor, columns: Column[]): AsyncIterable<Batch> {
-  for await (const rows of chunks) {
-    if (rows.length === 0) continue;
-    const cells = fields.map((field, index) => decodeColumn(field, index, rows));
-    yield toBatch(columns, cells);
-  }
-}
+const RANK = "tidemark_rank";
 
 /** A source on any SQL engine. */
 export class SqlSource implements Source {
@@ -41,7 +14,7 @@ export class SqlSource implements Source {
 
   async watermarkColumn(reading: Reading, name: string): Promise<Column> {
     const fields = await this.describe(reading, "*");
-    const field = findByName(fields, name, (field) => field.name) ?? (await this.hiddenField(reading, name));
+    const field = findField(fields, name) ?? (await this.hiddenField(reading, name));
     if (field?.type && canBeWatermark(field.type)) return toColumn(field);
     const fault = field
       ? `Column "${name}" is a ${field.declared}, which has no useful order`
@@ -50,7 +23,7 @@ export class SqlSource implements Source {
     throw new Error(`${fault}. Set watermarkColumnName to one of: ${listed(usable)}.`);
   }
 
-  highest(reading: Reading, column: Column, low: string | null): Promise<string | null> {
+  async highest(reading: Reading, column: Column, low: string | null): Promise<string | null> {
     const name = this.reader.quote(column.name);
     const build = (bind: Bind): string => {
       const filter = low === null ? `${name} is not null` : this.compare(column, ">", low, bind);
@@ -60,29 +33,58 @@ export class SqlSource implements Source {
         `from ${this.from(reading.relation)} where ${filter} order by ${order} desc`,
       );
     };
-    return this.withCursor(reading, build, async ({ fields, chunks }) => {
+    // A watermark taken from a row that is later rolled back would hide the rows below it.
+    const isolation = reading.isolation === "ReadUncommitted" ? undefined : reading.isolation;
+    const [cell = null] = await this.withCursor({ ...reading, isolation }, build, async ({ fields, chunks }) => {
       const cells: Cells = [];
       for await (const rows of chunks) cells.push(...decodeColumn(fields[0] as Field, 0, rows));
-      const [highest = null] = cells;
-      return highest === null ? null : formatWatermark(column.type, highest);
+      return cells;
     });
+    if (cell === null) return null;
+    const highest = formatWatermark(column.type, cell);
+    return this.reader.settled ? this.reader.settled(column, low, highest) : highest;
   }
 
-  read<T>(reading: Reading, window: Window | undefined, consume: (rows: Rows) => Promise<T>): Promise<T> {
+  async read<T>(reading: Reading, selection: Selection, consume: (rows: Rows) => Promise<T>): Promise<T> {
     const { relation } = reading;
-    const build = (bind: Bind): string => {
-      // Unwrapped, a full load's query may be anything that returns rows: a CTE, an ORDER BY, a procedure call.
-      if (!window && "query" in relation) return relation.query;
-      return `select * from ${this.from(relation)}${window ? ` where ${this.within(window, bind)}` : ""}`;
-    };
-    return this.withCursor(reading, build, (cursor) => {
-      const columns = toColumns(cursor.fields);
-      return consume({ columns, batches: toBatches(cursor, columns) });
+    const { window, mappings, ranked, warn } = selection;
+    // Unwrapped, a full load's query may be anything that returns rows: a CTE, an ORDER BY, a procedure call.
+    const asWritten = !window && "query" in relation ? relation.query : undefined;
+    const named = mappings && asWritten === undefined ? await this.byName(reading, mappings) : mappings;
+    const build = (bind: Bind): string => asWritten ?? this.select(relation, { ...selection, mappings: named }, bind);
+    return this.withCursor(reading, build, ({ fields, chunks }) => {
+      const picks = named
+        ? pickMapped(fields, ranked ? [...named, { source: RANK, sink: RANK }] : named)
+        : pickAll(fields);
+      return consume(project(picks, chunks, warn));
     });
   }
 
   close(): Promise<void> {
     return this.reader.close();
+  }
+
+  private select(relation: Relation, { window, mappings, ranked }: Selection, bind: Bind): string {
+    const columns = mappings ? [...new Set(mappings.map(({ source }) => this.reader.quote(String(source))))] : ["*"];
+    if (window && ranked) {
+      columns.push(
+        `cast(dense_rank() over (order by ${this.reader.ordered(window.column, bind)}) as bigint) as ${RANK}`,
+      );
+    }
+    return `select ${columns.join(", ")} from ${this.from(relation)}${window ? ` where ${this.within(window, bind)}` : ""}`;
+  }
+
+  /** The mappings, with each source column named as the source spells it. */
+  private async byName(reading: Reading, mappings: Mapping[]): Promise<Mapping[]> {
+    const fields = await this.describe(reading, "*");
+    const named: Mapping[] = [];
+    for (const { source, sink } of mappings) {
+      const field =
+        findField(fields, source) ?? (typeof source === "string" && (await this.hiddenField(reading, source)));
+      if (!field) throw missingField(fields, source);
+      named.push({ source: field.name, sink });
+    }
+    return named;
   }
 
   private from(relation: Relation): string {

@@ -45,6 +45,7 @@ export async function sqliteDatabase(file: string): Promise<Database> {
     fromSlot: (slot) => sql`${slot}`,
     // Every transaction already holds the file's one write lock.
     lock: () => sql`select 1`,
+    grant: () => [],
     close: async () => void database.close(),
   };
 }

@@ -6,6 +6,7 @@ export const sqliteSettings = z.strictObject({ type: z.literal("sqlite"), path: 
 
 export const sqlite: Connector<z.infer<typeof sqliteSettings>> = {
   source: async (settings, { folder }) => (await import("./reader")).sqliteSource(path.resolve(folder, settings.path)),
+  sink: async (settings, { folder }) => (await import("./writer")).sqliteSink(path.resolve(folder, settings.path)),
   control: async (settings, { folder }) =>
     (await import("./database")).sqliteDatabase(path.resolve(folder, settings.path)),
 };

@@ -1,5 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
+import { MOST_DECIMAL_DIGITS } from "../../model/columns";
+import { scaleDecimal } from "../../model/decimals";
 import { inColumn } from "../../model/errors";
 import { parseMoment, utcTicks } from "../../model/moments";
 import { isTemporal } from "../../model/watermarks";
@@ -7,10 +9,15 @@ import type { Source } from "../source";
 import { type Cursor, doubleQuote, type Field, type Reader, RowChunker, type Statement } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
 import { openFile, whenUnlocked } from "./file";
-import { decodeValue, typeOfDeclared } from "./types";
+import { decodeValue, keepsText, toNumber, typeOfDeclared } from "./types";
 
 function ticksOf(value: unknown): bigint {
   return utcTicks(parseMoment(String(value)));
+}
+
+/** Digits of one width, shifted to be positive, whose text order is their order as numbers. */
+function sortableDecimal(value: unknown, scale: number): string {
+  return String(scaleDecimal(String(value), scale).unscaled + 2n * 10n ** BigInt(MOST_DECIMAL_DIGITS));
 }
 
 /** The expressions of a query have no declared type, but a table made from it shows what each CAST gives. */
@@ -30,7 +37,13 @@ function describe(database: Sqlite.Database, query: Sqlite.Statement, statement:
   return columns.map((column, index) => {
     const declared = column.type ?? casts[index] ?? "";
     const type = typeOfDeclared(declared);
-    return { name: column.name, declared, type, decode: (value) => decodeValue(type, value) };
+    return {
+      name: column.name,
+      declared,
+      type,
+      replacesInvalidText: type.kind === "text",
+      decode: (value) => decodeValue(type, value),
+    };
   });
 }
 
@@ -69,23 +82,28 @@ export function sqliteSource(file: string): Source {
     ordered({ name, type, declared }, bind) {
       // Nothing would tell whether the stored watermark "10" is to be compared as a number or as text.
       if (declared === "") throw new Error(`Watermark column "${name}" has no declared type. CAST it in a query.`);
+      if (type.kind === "decimal" && keepsText(declared)) {
+        return `tidemark_decimal(${doubleQuote(name)}, ${bind(name)}, ${type.scale})`;
+      }
       // As text, `2024-06-01T09:00` would sort after `2024-06-01 10:00`.
       return isTemporal(type) ? `tidemark_ticks(${doubleQuote(name)}, ${bind(name)})` : doubleQuote(name);
     },
 
-    bound({ type }, watermark, bind) {
+    bound({ type, declared }, watermark, bind) {
       if (isTemporal(type)) return bind(ticksOf(watermark));
       if (type.kind === "text") return bind(watermark);
-      const [, whole] = /^(-?\d{1,19})(?:\.0+)?$/.exec(watermark) ?? [];
-      const fitsInteger = whole !== undefined && BigInt.asIntN(64, BigInt(whole)) === BigInt(whole);
-      // Any other number is stored as a REAL, of which the watermark is the exact shortest text.
-      return bind(fitsInteger ? BigInt(whole) : Number(watermark));
+      if (type.kind === "decimal" && keepsText(declared)) return bind(sortableDecimal(watermark, type.scale));
+      // A REAL's watermark is its exact shortest text.
+      return bind(toNumber(watermark));
     },
 
     async open(statement, { signal }) {
       const database = openFile(file, { readonly: true });
       database.function("tidemark_ticks", { deterministic: true }, (value, column) =>
         value === null ? null : inColumn(String(column), () => ticksOf(value)),
+      );
+      database.function("tidemark_decimal", { deterministic: true }, (value, column, scale) =>
+        value === null ? null : inColumn(String(column), () => sortableDecimal(value, Number(scale))),
       );
       try {
         return await whenUnlocked(() => openCursor(database, statement, signal), signal);

@@ -1,6 +1,9 @@
 import { doesNotFit, parseCell } from "../../model/cell-text";
-import { type Cell, type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
+import { type Cell, type Column, type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
 import { TICK_DIGITS } from "../../model/moments";
+
+/** A REAL is sure to keep this many digits. */
+const DIGITS_OF_REAL = 15;
 
 /** Follows SQLite's rules of affinity, after the names that mean more to people than to SQLite. */
 export function typeOfDeclared(declared: string): ColumnType {
@@ -13,6 +16,7 @@ export function typeOfDeclared(declared: string): ColumnType {
     case "boolean":
       return { kind: "boolean" };
     case "decimal":
+    case "decimal_text":
     case "numeric":
       // Without a precision no decimal type is sure to hold every value, but text is.
       return precision > 0 && precision <= MOST_DECIMAL_DIGITS && scale <= precision
@@ -50,4 +54,35 @@ export function decodeValue(type: ColumnType, value: unknown): Cell {
   if (type.kind === "float" && typeof value === "number") return value;
   if (type.kind === "integer" && typeof value === "bigint") return value;
   return parseCell(type, String(value));
+}
+
+/** The reverse of `typeOfDeclared`. */
+export function declare({ type }: Column): string {
+  switch (type.kind) {
+    case "float":
+      return "real";
+    case "decimal":
+      // "text" in a type's name keeps SQLite from turning the digits into a REAL.
+      return `${type.precision > DIGITS_OF_REAL ? "decimal_text" : "decimal"}(${type.precision},${type.scale})`;
+    case "binary":
+      return "blob";
+    case "time":
+    case "datetime":
+      return `${type.kind}(${type.digits})`;
+    case "instant":
+      return `datetimeoffset(${type.digits})`;
+    default:
+      return type.kind;
+  }
+}
+
+/** A decimal text as SQLite stores it in a numeric column: an INTEGER if it is one, or else the nearest REAL. */
+export function toNumber(text: string): bigint | number {
+  const [, whole] = /^(-?\d{1,19})(?:\.0+)?$/.exec(text) ?? [];
+  return whole !== undefined && BigInt.asIntN(64, BigInt(whole)) === BigInt(whole) ? BigInt(whole) : Number(text);
+}
+
+/** Whether a column of this type stores text as it is, even text that looks like a number. */
+export function keepsText(declared: string): boolean {
+  return /^(any)?$|char|clob|text/i.test(declared) && !/int/i.test(declared);
 }

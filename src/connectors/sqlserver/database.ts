@@ -40,6 +40,7 @@ export async function sqlServerDatabase(settings: SqlServerSettings, credential:
     lock: (name) => sql`declare @outcome int;
       exec @outcome = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction';
       if @outcome < 0 throw 50000, 'The lock on the ledger was not granted.', 1;`,
+    grant: (privileges, table) => [`grant ${privileges} on ${tableReference(table)} to <login>`],
     close: () => pool.close(),
   };
 }

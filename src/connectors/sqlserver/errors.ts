@@ -34,11 +34,21 @@ const WITHOUT_VALUE = new Map<number, string>([
   [2628, "A value is too long for its column"],
 ]);
 
+/** Babelfish gives most errors one number, and ends a failed conversion's message with the value. */
+const QUOTED_VALUE = /: ".*"$/s;
+
 export function translate(error: unknown): Error {
   const { code = "", number = 0, originalError } = error as DriverError;
   // A failed sign-in keeps its reasons in a list.
-  const cause = WITHOUT_VALUE.get(number) ?? originalError?.errors?.map(messageOf).join(" ") ?? messageOf(error);
+  const cause =
+    WITHOUT_VALUE.get(number) ??
+    originalError?.errors?.map(messageOf).join(" ") ??
+    messageOf(error).replace(QUOTED_VALUE, "");
   const message = Number.isInteger(number) && number > 0 ? `${cause} (error ${number})` : cause;
   const transient = TRANSIENT_CODES.has(code) || TRANSIENT_NUMBERS.has(number) || originalError?.isTransient;
   return transient ? new TransientError(message) : new Error(message);
+}
+
+export function rethrow(error: unknown): never {
+  throw translate(error);
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
+import { stagingSchema } from "../tables/settings";
 
 export const sqlserverSettings = z
   .strictObject({
@@ -12,6 +13,7 @@ export const sqlserverSettings = z
       .optional(),
     server: z.string().min(1).optional(),
     database: z.string().min(1).optional(),
+    stagingSchema,
   })
   .refine(({ connectionString, server, database }) => (connectionString ? !server && !database : server && database), {
     error: "needs either connectionString, or server and database to sign in with Entra ID",
@@ -20,5 +22,6 @@ export type SqlServerSettings = z.infer<typeof sqlserverSettings>;
 
 export const sqlserver: Connector<SqlServerSettings> = {
   source: async (settings, { credential }) => (await import("./reader")).sqlServerSource(settings, credential),
+  sink: async (settings, { credential }) => (await import("./writer")).sqlServerSink(settings, credential),
   control: async (settings, { credential }) => (await import("./database")).sqlServerDatabase(settings, credential),
 };

@@ -1,13 +1,9 @@
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from "kysely";
 import type mssql from "mssql";
-import { translate } from "./errors";
-import { withParameters } from "./pool";
+import { rethrow } from "./errors";
+import { countChanged, withParameters } from "./pool";
 
 const CHANGES_ROWS = new Set(["InsertQueryNode", "UpdateQueryNode", "DeleteQueryNode"]);
-
-function rethrow(error: unknown): never {
-  throw translate(error);
-}
 
 class PooledConnection implements DatabaseConnection {
   transaction?: mssql.Transaction;
@@ -17,12 +13,7 @@ class PooledConnection implements DatabaseConnection {
   async executeQuery<Row>({ sql, parameters, query }: CompiledQuery): Promise<QueryResult<Row>> {
     const request = withParameters((this.transaction ?? this.pool).request(), parameters);
     if (!CHANGES_ROWS.has(query.kind)) return { rows: (await request.query(sql).catch(rethrow)).recordset ?? [] };
-    // The driver's own count takes in the work of triggers, and is missing under NOCOUNT.
-    const { recordsets } = await request.query(`${sql}; select @@rowcount as changed`).catch(rethrow);
-    return {
-      rows: [],
-      numAffectedRows: BigInt((recordsets as mssql.IRecordSet<{ changed: number }>[]).at(-1)?.[0]?.changed ?? 0),
-    };
+    return { rows: [], numAffectedRows: BigInt(await countChanged(request, sql)) };
   }
 
   streamQuery(): never {

@@ -7,3 +7,7 @@ export function quote(name: string): string {
 export function tableReference({ schema, table }: TableName): string {
   return schema ? `${quote(schema)}.${quote(table)}` : quote(table);
 }
+
+export function placeholder(position: number): string {
+  return `@${position}`;
+}

@@ -1,6 +1,6 @@
 import type { TokenCredential } from "@azure/identity";
 import mssql from "mssql";
-import { translate } from "./errors";
+import { rethrow } from "./errors";
 import type { SqlServerSettings } from "./index";
 
 /** Copies in progress bound the connections in use; the pool's default of 10 would make them wait and time out. */
@@ -27,10 +27,15 @@ export async function openPool(
   credential: TokenCredential,
   overrides: Partial<mssql.config>,
 ): Promise<mssql.ConnectionPool> {
-  const pool = new mssql.ConnectionPool({ ...poolConfig(settings, credential), ...overrides });
+  const config = poolConfig(settings, credential);
+  const pool = new mssql.ConnectionPool({
+    ...config,
+    ...overrides,
+    options: { ...config.options, ...overrides.options },
+  });
   // A broken connection also fails the request that uses it; unheard, this event would end the process.
   pool.on("error", () => {});
-  return pool.connect().catch((error) => Promise.reject(translate(error)));
+  return pool.connect().catch(rethrow);
 }
 
 /** Binds values as `@1`, `@2`… Text is never given to the driver's lossy decimal and date types. */
@@ -41,4 +46,10 @@ export function withParameters(request: mssql.Request, parameters: readonly unkn
     else request.input(name, mssql.NVarChar(String(value).length > 4_000 ? mssql.MAX : 4_000), value);
   });
   return request;
+}
+
+/** Runs a statement, and counts the rows that it changed. The driver's own count takes in triggers, and NOCOUNT hides it. */
+export async function countChanged(request: mssql.Request, sql: string): Promise<number> {
+  const { recordsets } = await request.query(`${sql}; select @@rowcount as changed`).catch(rethrow);
+  return (recordsets as mssql.IRecordSet<{ changed: number }>[]).at(-1)?.[0]?.changed ?? 0;
 }

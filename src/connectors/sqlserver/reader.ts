@@ -1,15 +1,26 @@
 import type { TokenCredential } from "@azure/identity";
+import mssql from "mssql";
 import type { Column } from "../../model/columns";
-import type { Source } from "../source";
+import { TransientError } from "../../model/errors";
+import type { Isolation, Source } from "../source";
 import type { Bind } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
 import { openCursor } from "./cursor";
+import { rethrow } from "./errors";
 import { readExactly } from "./exact-values";
 import type { SqlServerSettings } from "./index";
-import { quote, tableReference } from "./names";
+import { placeholder, quote, tableReference } from "./names";
 import { openPool } from "./pool";
 
 const FIRST_DATETIME = "1753";
+
+const ISOLATION: Record<Isolation, number> = {
+  ReadUncommitted: mssql.ISOLATION_LEVEL.READ_UNCOMMITTED,
+  ReadCommitted: mssql.ISOLATION_LEVEL.READ_COMMITTED,
+  RepeatableRead: mssql.ISOLATION_LEVEL.REPEATABLE_READ,
+  Serializable: mssql.ISOLATION_LEVEL.SERIALIZABLE,
+  Snapshot: mssql.ISOLATION_LEVEL.SNAPSHOT,
+};
 
 /** A datetime's milliseconds end in 0, 3 or 7. The server would round any other, perhaps up and past a row. */
 function floorToDatetime(watermark: string): string {
@@ -43,19 +54,53 @@ function bound({ type, declared }: Column, watermark: string, bind: Bind): strin
   }
 }
 
+/**
+ * A row version is taken when a row is written, not when it commits. The server knows the oldest one still open.
+ * A value above the database's own counter is from elsewhere, and Babelfish cannot tell: neither is lowered.
+ */
+async function belowOpenTransactions(pool: mssql.ConnectionPool, highest: bigint): Promise<bigint> {
+  try {
+    const { recordset } = await pool
+      .query("select @@dbts as newest, min_active_rowversion() as oldest_open")
+      .catch(rethrow);
+    const [newest, oldestOpen] = [recordset[0].newest.readBigUInt64BE(), recordset[0].oldest_open.readBigUInt64BE()];
+    return highest <= newest && highest >= oldestOpen ? oldestOpen - 1n : highest;
+  } catch (error) {
+    if (error instanceof TransientError) throw error;
+    return highest;
+  }
+}
+
 export async function sqlServerSource(settings: SqlServerSettings, credential: TokenCredential): Promise<Source> {
-  // The object's own timeout bounds a read, whose first row may take long to come.
-  const pool = await openPool(settings, credential, { requestTimeout: 0, beforeConnect: readExactly });
+  // An isolation level stays on a connection, so each level has a pool of its own.
+  const pools = new Map<Isolation, Promise<mssql.ConnectionPool>>();
+  const poolFor = (isolation: Isolation = "ReadCommitted"): Promise<mssql.ConnectionPool> => {
+    const options = { connectionIsolationLevel: ISOLATION[isolation] };
+    // The object's own timeout bounds a read, whose first row may take long to come.
+    const pool =
+      pools.get(isolation) ??
+      openPool(settings, credential, { options, requestTimeout: 0, beforeConnect: readExactly });
+    pools.set(isolation, pool);
+    pool.catch(() => pools.delete(isolation));
+    return pool;
+  };
+  await poolFor();
+
   return new SqlSource({
     quote,
     tableReference,
-    placeholder: (position) => `@${position}`,
+    placeholder,
     selectFirst: (columns, rest) => `select top (1) ${columns} ${rest}`,
     // The bound is Unicode, and SQL collations order Unicode otherwise than varchar.
     ordered: ({ name, type, declared }) =>
       type.kind === "text" && !declared.startsWith("n") ? `cast(${quote(name)} as nvarchar(4000))` : quote(name),
     bound,
-    open: (statement, { signal }) => openCursor(pool, statement, signal),
-    close: () => pool.close(),
+    async settled({ type }, low, highest) {
+      if (type.kind !== "binary") return highest;
+      const settled = await belowOpenTransactions(await poolFor(), BigInt(highest));
+      return low !== null && settled <= BigInt(low) ? null : String(settled);
+    },
+    open: async (statement, { isolation, signal }) => openCursor(await poolFor(isolation), statement, signal),
+    close: async () => void (await Promise.allSettled([...pools.values()].map(async (pool) => (await pool).close()))),
   });
 }

@@ -1,4 +1,4 @@
-import type { Cell, ColumnType } from "../../model/columns";
+import type { Cell, Column, ColumnType } from "../../model/columns";
 import type { Field } from "../sql/reader";
 
 /** A column of a result, as `mssql` describes it. */
@@ -12,9 +12,14 @@ export interface ResultColumn {
   udt?: { name: string };
 }
 
+const ENGINE = "sqlserver";
 const LONGEST_IN_ROW = 8_000;
+const LONGEST_KEY = 900;
+const IN_CODE_PAGE = ["char", "varchar", "text"];
+/** Types that a copy keeps, though the type model would give it another. */
+const KEPT = ["datetime", "smalldatetime", "money", "smallmoney", "xml"];
 
-function typeOf(
+export function typeOf(
   declared: string,
   { length: bytes = Infinity, precision = 18, scale = 0 }: ResultColumn,
 ): ColumnType | undefined {
@@ -69,5 +74,52 @@ function decoder(type: ColumnType | undefined): Field["decode"] {
 export function toField(column: ResultColumn): Field {
   const declared = column.udt?.name ?? column.type?.declaration ?? "unknown";
   const type = column.udt ? undefined : typeOf(declared, column);
-  return { name: column.name, declared, type, decode: decoder(type) };
+  return {
+    name: column.name,
+    declared,
+    type,
+    native: { engine: ENGINE, type: declared },
+    replacesInvalidText: IN_CODE_PAGE.includes(declared),
+    decode: decoder(type),
+  };
+}
+
+/** A type's name with its sizes. */
+export function declaration(name: string, type: ColumnType): string {
+  if (/char$|binary$/.test(name)) return `${name}(${("length" in type && type.length) || "max"})`;
+  if (KEPT.includes(name)) return name;
+  if (type.kind === "decimal") return `${name}(${type.precision},${type.scale})`;
+  return "digits" in type ? `${name}(${type.digits})` : name;
+}
+
+function sized(name: string, length: number | undefined, bytesEach: number, isKey: boolean): string {
+  if (length && length * bytesEach <= LONGEST_IN_ROW) return `${name}(${length})`;
+  return `${name}(${isKey ? LONGEST_KEY / bytesEach : "max"})`;
+}
+
+/** Text is always nvarchar, since the sink's code page need not be the source's. */
+export function declare({ type, native }: Column, isKey: boolean): string {
+  const isOurs = native?.engine === ENGINE;
+  if (isOurs && KEPT.includes(native.type)) return native.type;
+  switch (type.kind) {
+    case "boolean":
+      return "bit";
+    case "integer":
+      return { 8: "tinyint", 16: "smallint", 32: "int", 64: "bigint" }[type.bits];
+    case "float":
+      return type.bits === 32 ? "real" : "float";
+    case "text":
+      // Other engines count characters, and one character can take two of nvarchar's units.
+      return sized("nvarchar", type.length && type.length * (isOurs ? 1 : 2), 2, isKey);
+    case "binary":
+      return sized("varbinary", type.length, 1, isKey);
+    case "uuid":
+      return "uniqueidentifier";
+    case "datetime":
+      return declaration("datetime2", type);
+    case "instant":
+      return declaration("datetimeoffset", type);
+    default:
+      return declaration(type.kind, type);
+  }
 }

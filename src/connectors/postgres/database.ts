@@ -1,0 +1,69 @@
+import { PostgresDialect, type PostgresPool, sql } from "kysely";
+import type pg from "pg";
+import { findByName } from "../../model/names";
+import type { Database } from "../database";
+import { rethrow } from "./errors";
+import type { PostgresSettings } from "./index";
+import { tableReference } from "./names";
+import { openPool } from "./pool";
+
+/** The ledger's statements are short, so they can queue for a few connections. */
+const MOST_CONNECTIONS = 10;
+const STATEMENT_TIMEOUT_MS = 120_000;
+
+/** The pool as Kysely wants it, with errors that say whether they are transient. */
+function translating(pool: pg.Pool): PostgresPool {
+  return {
+    async connect() {
+      const client = await pool.connect().catch(rethrow);
+      let failed = false;
+      const query = (text: string, values: unknown[]): Promise<unknown> =>
+        client.query(text, values).catch((error) => {
+          // After an error the state of the connection, and of its transaction, is not known.
+          failed = true;
+          return rethrow(error);
+        });
+      return { query, release: () => client.release(failed) } as Awaited<ReturnType<PostgresPool["connect"]>>;
+    },
+    end: () => pool.end(),
+  };
+}
+
+export async function postgresDatabase(settings: PostgresSettings): Promise<Database> {
+  const pool = await openPool(settings, { max: MOST_CONNECTIONS, query_timeout: STATEMENT_TIMEOUT_MS });
+  return {
+    dialect: new PostgresDialect({ pool: translating(pool) }),
+    types: {
+      key: "text",
+      text: "text",
+      integer: "integer",
+      bigint: "bigint",
+      time: "timestamptz",
+      slot: "timestamp",
+      flag: "boolean",
+    },
+    async findTable({ schema, table }, db) {
+      // A name that was created without quotes is stored in lower case.
+      const { rows } = await sql<{ schema: string; table: string; columns: string[] }>`
+        select nspname as schema, relname as table,
+          array(select attname::text from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped) as columns
+        from pg_class c join pg_namespace n on n.oid = relnamespace
+        where relkind in ('r', 'p', 'v', 'f') and lower(relname) = lower(${table})
+          and ${schema === undefined ? sql`pg_table_is_visible(c.oid)` : sql`lower(nspname) = lower(${schema})`}`.execute(
+        db,
+      );
+      const found = findByName(rows, tableReference({ schema, table }), (row) =>
+        tableReference({ ...row, schema: schema && row.schema }),
+      );
+      return found && { name: { schema: found.schema, table: found.table }, columns: found.columns };
+    },
+    now: (plusSeconds = 0) => sql`(clock_timestamp() + make_interval(secs => ${plusSeconds}))`,
+    first: (query, count) => query.limit(count),
+    asText: (column) => sql`cast(${column} as text)`,
+    asSlot: (column) => sql`to_char(${column}, 'YYYY-MM-DD HH24:MI:SS')`,
+    fromSlot: (slot) => sql`cast(${slot} as timestamp)`,
+    lock: (name) => sql`select pg_advisory_xact_lock(hashtext(${name}))`,
+    grant: (privileges, table) => [`grant ${privileges} on ${tableReference(table)} to <login>`],
+    close: () => pool.end(),
+  };
+}

@@ -1,0 +1,18 @@
+import { z } from "zod";
+import type { Connector } from "../connector";
+import { stagingSchema } from "../tables/settings";
+
+export const postgresSettings = z.strictObject({
+  type: z.literal("postgres"),
+  connectionString: z.string().regex(/^postgres(ql)?:\/\//, {
+    error: "must be a URL, as in postgres://login:password@host:5432/database?sslmode=verify-full",
+  }),
+  stagingSchema,
+});
+export type PostgresSettings = z.infer<typeof postgresSettings>;
+
+export const postgres: Connector<PostgresSettings> = {
+  source: async (settings) => (await import("./reader")).postgresSource(settings),
+  sink: async (settings) => (await import("./writer")).postgresSink(settings),
+  control: async (settings) => (await import("./database")).postgresDatabase(settings),
+};

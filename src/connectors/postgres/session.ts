@@ -1,0 +1,81 @@
+import { pipeline } from "node:stream/promises";
+import type pg from "pg";
+import { from as copyFrom } from "pg-copy-streams";
+import { messageOf } from "../../model/errors";
+import type { Session, StagedColumn } from "../tables/writer";
+import { rethrow, translate } from "./errors";
+import { tableReference } from "./names";
+import { abandon } from "./pool";
+
+const ESCAPES: Record<string, string> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+function copyField(value: unknown): string {
+  return value === null ? "\\N" : (value as string).replace(/[\\\n\r\t]/g, (character) => ESCAPES[character] as string);
+}
+
+function copyText(columns: unknown[][]): string {
+  return (columns[0] ?? []).map((_, row) => `${columns.map((values) => copyField(values[row])).join("\t")}\n`).join("");
+}
+
+/** The server names the staging column in an error's context, in the server's own language. */
+function loadError(error: unknown, columns: StagedColumn[]): Error {
+  const [, name] = /^COPY \w+, [^,]+, \S+ (c\d+):/m.exec((error as pg.DatabaseError).where ?? "") ?? [];
+  const column = columns.find((column) => column.name === name);
+  const translated = translate(error);
+  return column
+    ? new Error(`Column "${column.target}" holds a value that the sink refuses: ${messageOf(translated)}`)
+    : translated;
+}
+
+function sessionOn(client: pg.PoolClient): Session {
+  const transactionId = async (): Promise<string> =>
+    (await client.query("select txid_current() as id").catch(rethrow)).rows[0].id;
+  return {
+    async run(sql, parameters) {
+      const { rows, rowCount } = await client.query(sql, parameters).catch(rethrow);
+      return { rows, changed: rowCount ?? 0 };
+    },
+    async runScript(sql) {
+      const before = await transactionId();
+      await client.query(sql).catch(rethrow);
+      return (await transactionId()) === before;
+    },
+    async load(table, columns, batches) {
+      let ofSource: unknown;
+      async function* text(): AsyncIterable<string> {
+        try {
+          for await (const batch of batches) yield copyText(batch);
+        } catch (error) {
+          ofSource = error;
+          throw error;
+        }
+      }
+      await pipeline(text, client.query(copyFrom(`copy ${tableReference(table)} from stdin`))).catch((error) => {
+        throw ofSource ?? loadError(error, columns);
+      });
+    },
+  };
+}
+
+/** A connection whose work fails is closed, which also rolls its transaction back. */
+export async function withSession<T>(
+  pool: pg.Pool,
+  signal: AbortSignal,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const client = await pool.connect().catch(rethrow);
+  let failed = false;
+  const onAbort = (): void => abandon(client);
+  if (signal.aborted) client.release();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", onAbort);
+  try {
+    return await work(sessionOn(client));
+  } catch (error) {
+    failed = true;
+    throw signal.aborted ? signal.reason : error;
+  } finally {
+    signal.removeEventListener("abort", onAbort);
+    if (!signal.aborted) client.release(failed);
+  }
+}

@@ -1,0 +1,148 @@
+import { type Column, holds } from "../../model/columns";
+import { listed } from "../../model/errors";
+import { displayName, findByName, type TableName } from "../../model/names";
+import type { TableTarget } from "../sink";
+import type { Session, TableColumn, TableShape, Writer } from "./writer";
+
+/** A source column, and the table's column that it fills. */
+export interface Pairing {
+  source: Column;
+  /** Its position among the source's columns. */
+  index: number;
+  target: TableColumn;
+  isKey: boolean;
+}
+
+export interface FittedTable {
+  shape: TableShape;
+  pairings: Pairing[];
+  /** Statements that would create the table, if the row asks for that. */
+  create: string[];
+}
+
+/** Runs statements that create a table, and accepts that another copy may have just done so. */
+export async function ensureTable(
+  writer: Writer,
+  table: TableName,
+  statements: string[],
+  signal: AbortSignal,
+): Promise<TableShape> {
+  const describe = (): Promise<TableShape | undefined> =>
+    writer.session(signal, (session) => writer.describe(session, table));
+  let fault: unknown;
+  // Twice, because the first may only have lost the race for the schema.
+  for (let tries = 0; ; tries++) {
+    const shape = await describe();
+    if (shape) return shape;
+    if (tries === 2)
+      throw fault ?? new Error(`${displayName(table)} was created, but cannot be seen. Check the login's rights.`);
+    fault = await writer.transaction(signal, (session) => runAll(session, statements)).catch((error) => error);
+  }
+}
+
+export async function runAll(session: Session, statements: string[]): Promise<void> {
+  for (const statement of statements) await session.run(statement);
+}
+
+function keyColumns(columns: Column[], keys: string[]): Column[] {
+  return keys.map((key) => {
+    const column = findByName(columns, key, ({ name }) => name);
+    if (column) return column;
+    const names = listed(columns.map(({ name }) => name));
+    throw new Error(
+      `The upsert key "${key}" is not among the copied columns. Set upsertSettings.keys to some of: ${names}.`,
+    );
+  });
+}
+
+function createStatements(writer: Writer, { name, upsert }: TableTarget, columns: Column[]): string[] {
+  const keys = keyColumns(columns, upsert?.keys ?? []);
+  const definitions = columns.map((column) => {
+    const isKey = keys.includes(column);
+    return `${writer.quote(column.name)} ${writer.declare(column, isKey)} ${isKey ? "not null" : "null"}`;
+  });
+  if (keys.length > 0) definitions.push(`primary key (${keys.map((key) => writer.quote(key.name)).join(", ")})`);
+  return [...(name.schema ? writer.ensureSchema(name.schema) : []), ...writer.createTable(name, definitions)];
+}
+
+/** Letter case is ignored, unless that would send two of the source's columns into one. */
+function counterpart(shape: TableShape, columns: Column[], source: Column): TableColumn | undefined {
+  const target = findByName(shape.columns, source.name, ({ name }) => name);
+  return target && findByName(columns, target.name, ({ name }) => name) === source ? target : undefined;
+}
+
+async function alterToFit(
+  writer: Writer,
+  session: Session,
+  target: TableTarget,
+  shape: TableShape,
+  columns: Column[],
+): Promise<TableShape> {
+  const additions = columns
+    .filter((source) => !counterpart(shape, columns, source))
+    .map((source) =>
+      writer.addColumn(target.name, `${writer.quote(source.name)} ${writer.declare(source, false)} null`),
+    );
+  if (!shape.createdByTidemark && !target.evolve) {
+    if (additions.length === 0) return shape;
+    throw new Error(
+      `${displayName(target.name)} lacks columns that the source has. Run this, or set tidemark.schemaDrift to "evolve": ${additions.join("; ")};`,
+    );
+  }
+  const widenings = columns.flatMap((source) => {
+    const column = counterpart(shape, columns, source);
+    if (!column?.type || column.generated || !holds(source.type, column.type) || holds(column.type, source.type))
+      return [];
+    const type = writer.declare(source, shape.primaryKey.includes(column.name));
+    // The engine may have nothing wider, as for a seventh fractional digit.
+    return type === column.declared ? [] : (writer.widenColumn?.(target.name, column, type) ?? []);
+  });
+  if (additions.length + widenings.length === 0) return shape;
+  await runAll(session, [...additions, ...widenings]);
+  return (await writer.describe(session, target.name)) ?? shape;
+}
+
+function pair(target: TableTarget, shape: TableShape, columns: Column[]): Pairing[] {
+  const { upsert } = target;
+  const keys = upsert ? keyColumns(columns, upsert.keys.length > 0 ? upsert.keys : shape.primaryKey) : [];
+  if (upsert && keys.length === 0) {
+    throw new Error(
+      `${displayName(target.name)} has no primary key. Name the upsert's keys in CopySinkSettings.upsertSettings.keys.`,
+    );
+  }
+  return columns.flatMap((source, index) => {
+    const column = counterpart(shape, columns, source) as TableColumn;
+    const isKey = keys.includes(source);
+    if (column.generated && !isKey) return [];
+    if (column.generated || !column.type) {
+      const kind = column.generated
+        ? "is computed, so it cannot be a key"
+        : `is a ${column.declared}, which cannot be written`;
+      throw new Error(
+        `Column "${column.name}" of ${displayName(target.name)} ${kind}. Leave it out of the row's settings.`,
+      );
+    }
+    return [{ source, index, target: column, isKey }];
+  });
+}
+
+/** Finds the target, creates or alters it where that is allowed, and pairs its columns with the source's. */
+export async function fitTable(
+  writer: Writer,
+  target: TableTarget,
+  columns: Column[],
+  signal: AbortSignal,
+): Promise<FittedTable> {
+  const create = target.autoCreate ? createStatements(writer, target, columns) : [];
+  let found = await writer.session(signal, (session) => writer.describe(session, target.name));
+  if (!found) {
+    const fault = `There is no table ${displayName(target.name)}`;
+    if (!target.autoCreate) throw new Error(`${fault}. Create it, or set CopySinkSettings.tableOption to autoCreate.`);
+    if (target.upsert?.keys.length === 0)
+      throw new Error(`${fault} to give the upsert its keys. Name them in CopySinkSettings.upsertSettings.keys.`);
+    found = await ensureTable(writer, target.name, create, signal);
+  }
+  const before = found;
+  const shape = await writer.session(signal, (session) => alterToFit(writer, session, target, before, columns));
+  return { shape, pairings: pair(target, shape, columns), create };
+}

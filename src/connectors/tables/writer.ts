@@ -1,0 +1,89 @@
+import type { Cell, Column, ColumnType } from "../../model/columns";
+import type { TableName } from "../../model/names";
+
+export interface Result {
+  rows: Record<string, unknown>[];
+  /** How many rows an UPDATE changed. */
+  changed: number;
+}
+
+/** One connection, for one piece of work. */
+export interface Session {
+  run(sql: string, parameters?: (string | number)[]): Promise<Result>;
+  /** Runs a user's statements. Returns false if they ended the transaction. */
+  runScript(sql: string): Promise<boolean>;
+  /** Appends batches of columns, each value as its column's `encode` gave it, in the engine's fastest way. */
+  load(table: TableName, columns: StagedColumn[], batches: AsyncIterable<unknown[][]>): Promise<void>;
+}
+
+/** A column of a table that is written to. */
+export interface TableColumn {
+  name: string;
+  /** Its type in SQL. */
+  declared: string;
+  /** Undefined for a type that cannot be written. */
+  type: ColumnType | undefined;
+  /** The COLLATE clause that altering it must restate. */
+  collation?: string;
+  nullable: boolean;
+  /** Computed by the database: it takes no value. */
+  generated: boolean;
+  identity: boolean;
+  /** Its type in a staging table. */
+  stagedAs: string;
+  /** Makes a staged value the column's own type, so that keys compare as the table compares them. */
+  fromStaged(reference: string): string;
+  /** The value to load. Throws a ValueError if the engine would change it. */
+  encode(cell: Cell): unknown;
+}
+
+export interface StagedColumn {
+  name: string;
+  stagedAs: string;
+  /** For messages: the column that it is bound for. */
+  target: string;
+}
+
+export interface TableShape {
+  columns: TableColumn[];
+  primaryKey: string[];
+  createdByTidemark: boolean;
+  referencesItself: boolean;
+}
+
+/** What differs between engines when writing to tables. Methods that return text give SQL. */
+export interface Writer {
+  quote(name: string): string;
+  tableReference(name: TableName): string;
+  /** Positions count from 1. */
+  placeholder(position: number): string;
+  /** Where staging tables and receipts live. */
+  stagingSchema: string;
+
+  session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T>;
+  transaction<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T>;
+  describe(session: Session, table: TableName): Promise<TableShape | undefined>;
+  stagingTables(session: Session): Promise<string[]>;
+
+  /** The type of a new column for this source column. */
+  declare(column: Column, isKey: boolean): string;
+  /** Creates the schema unless it exists. Empty if the engine has no schemas. */
+  ensureSchema(schema: string): string[];
+  /** Creates the table, and marks it as Tidemark's. */
+  createTable(table: TableName, definitions: string[]): string[];
+  addColumn(table: TableName, definition: string): string;
+  /** Absent if the engine cannot change a column's type. */
+  widenColumn?(table: TableName, column: TableColumn, type: string): string;
+  /** `insert into table (columns) select`, made to accept the source's values for identity columns. */
+  insert(table: TableName, columns: TableColumn[], select: string): string;
+  /** The least that a login needs, with `<login>` for its name. */
+  grants: string[];
+  close(): Promise<void>;
+}
+
+/** The mark on a table that Tidemark created, and may therefore alter. */
+export const CREATED_MARK = "Created by Tidemark";
+
+export function stringLiteral(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}

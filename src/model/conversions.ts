@@ -1,0 +1,49 @@
+import { doesNotFit, formatCell, parseCell } from "./cell-text";
+import { type Cell, type ColumnType, holds, type Instant } from "./columns";
+import { scaleDecimal } from "./decimals";
+import { floorTicks, TICK_DIGITS } from "./moments";
+
+export type Convert = (cell: Cell) => Cell;
+
+/** Enough for the smallest double. */
+const ALL_DECIMALS = 400;
+
+export function sameNumber(a: string, b: string): boolean {
+  return a === b || scaleDecimal(a, ALL_DECIMALS).unscaled === scaleDecimal(b, ALL_DECIMALS).unscaled;
+}
+
+function digitsOf(type: ColumnType): number | undefined {
+  return "digits" in type ? type.digits : undefined;
+}
+
+function withoutSeventhDigit(cell: Cell): Cell {
+  if (typeof cell === "bigint") return floorTicks(cell, TICK_DIGITS - 1);
+  return { ...(cell as Instant), ticks: floorTicks((cell as Instant).ticks, TICK_DIGITS - 1) };
+}
+
+function throughText(from: ColumnType, to: ColumnType): Convert {
+  const asNumber = from.kind === "boolean" && to.kind !== "text";
+  return (cell) => {
+    const text = asNumber ? String(Number(cell)) : formatCell(from, cell);
+    const converted = parseCell(to, text);
+    // Reading a float rounds, so the result must be shown to spell the same number.
+    if (to.kind === "float" && /\d/.test(text)) {
+      if (!Number.isFinite(converted) || !sameNumber(formatCell(to, converted), text)) throw doesNotFit(to);
+    }
+    return converted;
+  };
+}
+
+/**
+ * Turns cells of one type into cells of another. A value that would change throws, with two exceptions: a type
+ * with six fractional digits drops the seventh, and one without a zone takes an instant as its UTC time.
+ * Lengths are left to the caller, since engines count them differently.
+ */
+export function converter(from: ColumnType, to: ColumnType): Convert {
+  const sameCells = !["integer", "float", "decimal"].includes(from.kind) || holds(from, to);
+  if (from.kind === to.kind && (from.kind === "text" || from.kind === "binary")) return (cell) => cell;
+  if (sameCells && holds(to, from)) return (cell) => cell;
+  const convert = throughText(from, to);
+  const dropsDigit = digitsOf(from) === TICK_DIGITS && digitsOf(to) === TICK_DIGITS - 1;
+  return dropsDigit ? (cell) => convert(withoutSeventhDigit(cell)) : convert;
+}
