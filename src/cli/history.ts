@@ -27,8 +27,8 @@ function runLines(run: RunSummary): string[] {
 }
 
 function objectRow(object: ObjectReport): string[] {
-  const { id, name, status, rows, output, error } = object;
-  const result = [rows !== undefined && rowCount(rows), windowText(object), output, error];
+  const { id, name, status, rows, output, error, warnings = [] } = object;
+  const result = [rows !== undefined && rowCount(rows), windowText(object), output, error, ...warnings];
   return [status, String(id), name, result.filter(Boolean).join("  ")];
 }
 

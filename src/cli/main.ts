@@ -66,6 +66,12 @@ command(
   async () => (await import("./cancel")).cancel,
 ).requiredOption("--run <id>", "the run, as status and history name it");
 
+command(
+  "accept-schema",
+  "accept the change of source columns that stopped an object",
+  async () => (await import("./accept-schema")).acceptSchema,
+).requiredOption("--only <ids...>", "the control-table rows");
+
 command("migrate", "create or update the ledger", async () => (await import("./migrate")).migrate).option(
   "--print",
   "print the SQL for a DBA, and change nothing",

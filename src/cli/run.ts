@@ -25,8 +25,10 @@ interface RetryFlags extends Flags {
 }
 
 function showCopy(outcome: CopyOutcome): void {
-  if (outcome.status === "copied") progress(`  copied  ${outcome.name}, ${rowCount(outcome.rows)}`);
   if (outcome.status === "failed") progress(`  failed  ${outcome.name}`);
+  if (outcome.status !== "copied") return;
+  progress(`  copied  ${outcome.name}, ${rowCount(outcome.rows)}`);
+  for (const warning of outcome.warnings) progress(`          Warning: ${warning}`);
 }
 
 async function attempt(workspace: Workspace, order: RunOrder, flags: Flags, beginWork: () => void): Promise<Outcome> {

@@ -28,6 +28,8 @@ export interface Database {
   fromSlot(slot: Expression<string>): RawBuilder<string>;
   /** Waits for a lock of this name, and holds it until the transaction ends. */
   lock(name: string): RawBuilder<unknown>;
+  /** Makes any lasting change of settings that writing needs. Readers never call it. */
+  prepareForWriting?(db: QueryExecutorProvider): Promise<unknown>;
   /** Empty if the engine has no logins. */
   grant(privileges: string, table: TableName): string[];
   close(): Promise<void>;

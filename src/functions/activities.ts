@@ -7,8 +7,10 @@ import { briefCause } from "../orchestration/brief-cause";
 import { hasEnded } from "./instances";
 
 function log(invocation: InvocationContext, outcome: CopyOutcome): void {
-  if (outcome.status === "copied") invocation.log(`Copied ${outcome.rows} rows of ${outcome.name}.`);
   if (outcome.status === "failed") invocation.error(`${outcome.name} failed: ${briefCause(outcome.error)}`);
+  if (outcome.status !== "copied") return;
+  invocation.log(`Copied ${outcome.rows} rows of ${outcome.name}.`);
+  for (const warning of outcome.warnings) invocation.warn(`${outcome.name}: ${warning}`);
 }
 
 export function registerActivities(loadWorkspace: () => Workspace): void {

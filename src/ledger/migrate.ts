@@ -56,6 +56,7 @@ export async function checkOwner({ control, settings }: Ledger, db: Db): Promise
 
 /** Makes the ledger ready for writing, and returns its id. */
 export async function prepareLedger(ledger: Ledger): Promise<string> {
+  await ledger.database.prepareForWriting?.(ledger.db);
   if ((await ledger.query((db) => pendingStatements(ledger, db))).length > 0) {
     if (ledger.settings.migrate === "manual") {
       throw new Refusal(
@@ -85,8 +86,6 @@ export function hasLedger(ledger: Ledger): Promise<boolean> {
 /** The least that a login needs once the ledger exists. */
 export function ledgerGrants({ database, control, settings }: Ledger): string[] {
   const tables = LEDGER_TABLES.map((name) => ({ schema: control.name.schema, table: settings.ledgerPrefix + name }));
-  return [
-    ...database.grant("select, update", control.name),
-    ...tables.flatMap((table) => database.grant("select, insert, update", table)),
-  ];
+  const grants = tables.flatMap((table) => database.grant("select, insert, update", table));
+  return [...new Set([...database.grant("select, update", control.name), ...grants])];
 }

@@ -162,13 +162,9 @@ export function missingControlColumns({ db, types }: Schema, present: string[]):
     ["LastTriggeredTimestamp", types.slot, NEVER.slice(0, 10)],
     ["IsLastTriggerSuccessful", types.flag, "0"],
   ] as const;
-  // Where unquoted names fold to lower case, only a lower-case column can be used without quotes.
-  const spelt = (name: string): string => (present.includes("copyenabled") ? name.toLowerCase() : name);
   return columns
     .filter(([name]) => !findByName(present, name, String))
     .map(([name, type, initial]) =>
-      db.schema
-        .alterTable("control")
-        .addColumn(spelt(name), sql.raw(type), (column) => column.notNull().defaultTo(initial)),
+      db.schema.alterTable("control").addColumn(name, sql.raw(type), (column) => column.notNull().defaultTo(initial)),
     );
 }

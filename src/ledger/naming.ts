@@ -27,7 +27,11 @@ class RealNames extends OperationNodeTransformer {
   /** Only the control table's columns start with a capital. */
   protected override transformColumn(node: ColumnNode): ColumnNode {
     const { name } = node.column;
-    return /^[A-Z]/.test(name) ? ColumnNode.create(findByName(this.control.columns, name, String) ?? name) : node;
+    if (!/^[A-Z]/.test(name)) return node;
+    // A column yet to be added follows the others: where names fold, only a lower-case one can go without quotes.
+    const { columns } = this.control;
+    const added = columns.includes("copyenabled") ? name.toLowerCase() : name;
+    return ColumnNode.create(findByName(columns, name, String) ?? added);
   }
 
   private nameOf({ table }: TableNode): string {

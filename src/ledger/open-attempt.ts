@@ -10,7 +10,6 @@ import { type AttemptKey, type Db, flag, groupBy, inChunks } from "./tables";
 
 export interface Opening {
   run: Run;
-  missedRuns: Run[];
   selection: Selection;
   /** Opening twice with one token gives the same attempt. */
   token: string;
@@ -111,7 +110,7 @@ export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKe
     const standing = await readStanding(db, run, selection, columns);
     const plan = planOpening(run, selection, columns, standing, force);
 
-    await addRuns(ledger, db, [run, ...opening.missedRuns]);
+    await addRuns(ledger, db, [run]);
     await storeEdits(ledger, db, standing.edits);
     if (standing.edits.length + standing.waitingEdits.size > 0) {
       await adoptWaitingEdits(

@@ -60,3 +60,7 @@ export async function addRuns(ledger: Ledger, db: Db, runs: Run[]): Promise<void
     if (rows.length > 0) await db.insertInto("runs").values(rows).execute();
   }
 }
+
+export async function recordMissedRuns(ledger: Ledger, runs: Run[]): Promise<void> {
+  if (runs.length > 0) await ledger.exclusively((db) => addRuns(ledger, db, runs));
+}

@@ -7,7 +7,7 @@ import { readSummaries } from "../ledger/control-rows";
 import type { Ledger } from "../ledger/ledger";
 import { prepareLedger } from "../ledger/migrate";
 import { openAttempt } from "../ledger/open-attempt";
-import { runOf } from "../ledger/runs";
+import { recordMissedRuns, runOf } from "../ledger/runs";
 import type { AttemptKey } from "../ledger/tables";
 import { listed, Refusal } from "../model/errors";
 
@@ -66,11 +66,15 @@ export async function openRun(workspace: Workspace, order: RunOrder, caller: Cal
   const ledger = await workspace.ledger();
   const selection = selectObjects(await readSummaries(ledger), trigger, order.only);
   await prepareLedger(ledger);
+  // Apart from the opening, which a live attempt may refuse.
+  await recordMissedRuns(
+    ledger,
+    (order.missedSlots ?? []).map((slot) => runOf(trigger, slot)),
+  );
   const run = runOf(trigger, order.slot);
   await stopIfAbandoned(ledger, run.id, caller);
   const key = await openAttempt(ledger, {
     run,
-    missedRuns: (order.missedSlots ?? []).map((slot) => runOf(trigger, slot)),
     selection,
     token: caller.token,
     process: caller.process,

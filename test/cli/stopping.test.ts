@@ -1,6 +1,6 @@
-import { listen } from "../file-sinks/loopback";
 import { sqlite } from "../support/engines";
 import { blobLake } from "../support/lakes";
+import { listen } from "../support/loopback";
 import { createScenarioSite, statuses } from "../support/site";
 import { until } from "../support/waiting";
 

@@ -1,6 +1,7 @@
 import { triggerNames } from "../../src/control/selection";
 import { withWatermarkMoved } from "../../src/control/stored-watermark";
 import { describeOn, onEveryEngine, sqlite, sqlserver, unlessBabelfish } from "../support/engines";
+import { blobLake } from "../support/lakes";
 import { createSite, delta } from "../support/site";
 
 const loading = (settings) => ({ DataLoadingBehaviorSettings: settings });
@@ -196,4 +197,13 @@ test("moving a watermark changes that one value, and keeps every other character
   const move = { column: "v", start: "9007199254740993", to: "9007199254740995" };
   expect(withWatermarkMoved(cell("9007199254740993"), move)).toBe(cell('"9007199254740995"'));
   expect(withWatermarkMoved(cell("9007199254740992"), move)).toBeUndefined();
+});
+
+test("a fileName that ends in a slash is a folder, and a container of only a slash is none", async () => {
+  const site = await createSite(sqlite, { lake: blobLake });
+  await site.createTable("t");
+  await site.addObject("t", { SinkObjectSettings: site.file("sub/") });
+  await site.addObject("t", { SinkObjectSettings: { container: "/", folderPath: "raw", fileName: "t.csv" } });
+  expect((await site.run()).objects[1].error).toContain("names no container");
+  expect(await site.lake.list()).toEqual(["sub/dbo.t.parquet"]);
 });

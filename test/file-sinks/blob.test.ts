@@ -1,7 +1,7 @@
 import { sqlite } from "../support/engines";
 import { blobLake } from "../support/lakes";
+import { listen } from "../support/loopback";
 import { createSite } from "../support/site";
-import { listen } from "./loopback";
 import { openSink } from "./open-sink";
 
 const FILE = { fileName: "t.csv" };

@@ -1,7 +1,8 @@
-import { describeRun } from "../../src/operations/history";
+import { readFileSync } from "node:fs";
+import { describeRun, findRuns } from "../../src/operations/history";
 import { migrateLedger } from "../../src/operations/migrate";
 import { openRun } from "../../src/orchestration/open-run";
-import { onEveryEngine } from "../support/engines";
+import { onEveryEngine, sqlite } from "../support/engines";
 import { createScenarioSite, createSite, PIPELINE, statuses } from "../support/site";
 
 onEveryEngine((engine) => {
@@ -58,4 +59,21 @@ onEveryEngine((engine) => {
     ]);
     expect(new Set((await site.twoColumns()).map(String))).toEqual(new Set([`${order.slot},0`]));
   });
+});
+
+test("reading a SQLite control database leaves its file as it was", async () => {
+  const site = await createScenarioSite(sqlite);
+  const before = readFileSync(site.db.settings.path);
+  for (const command of [["status"], ["run", "--trigger", "Daily", "--dry-run"]])
+    expect((await site.cli(...command)).code).toBe(0);
+  expect(readFileSync(site.db.settings.path).equals(before)).toBe(true);
+});
+
+test("missed slots are recorded even if the newest is already running", async () => {
+  const site = await createScenarioSite(sqlite);
+  const order = { triggerName: "Daily", slot: "2024-06-02 00:00:00", startedBy: "schedule" };
+  await openRun(site.shared(), order, { token: "by hand" });
+  const catchUp = openRun(site.shared(), { ...order, missedSlots: ["2024-06-01 00:00:00"] }, { token: "timer" });
+  await expect(catchUp).rejects.toMatchObject({ kind: "conflict" });
+  expect(await findRuns(site.shared(), { limit: 5 })).toMatchObject([{ status: "running" }, { status: "missed" }]);
 });

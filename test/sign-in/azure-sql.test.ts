@@ -52,3 +52,11 @@ test("a refused token gives the server's reason, and is not shown", async () => 
   expect(report.objects[0].error).toContain("token-identified principal");
   expect(JSON.stringify(report)).not.toContain("the-fake-token");
 });
+
+test.each([
+  "Active Directory Managed Identity;User Id=a-client-id",
+  "Active Directory Service Principal",
+  "ActiveDirectoryIntegrated",
+])("Authentication=%s, which would not sign in as it says, is refused at load", async (form) => {
+  await expect(setUp(byString(`Authentication=${form}`), fakeCredential("unused"))).rejects.toThrow("AZURE_CLIENT_ID");
+});

@@ -1,4 +1,4 @@
-import { listen } from "../file-sinks/loopback";
+import { listen } from "../support/loopback";
 
 // Just enough of [MS-TDS] to sign in, without TLS. Every statement after that succeeds with no rows.
 const PACKET = { reply: 0x04, token: 0x08, login: 0x10, prelogin: 0x12 };

@@ -58,8 +58,7 @@ export const sqlserver = {
     datetime2: "datetime2",
     bit: "bit",
   },
-  async create() {
-    const connectionString = process.env.TEST_SQLSERVER;
+  async create(connectionString = process.env.TEST_SQLSERVER) {
     const { ConnectionPool } = require("mssql");
     // One connection, so that a test can hold a transaction open.
     const config = {

@@ -23,16 +23,24 @@ function portable(text: string): string {
 }
 
 /** The file's path below the sink's root, in parts, and its format. */
-export function nameFile({ target, sequence, delta }: OutputRequest): { path: string[]; format: FormatName } {
+export function nameFile(
+  { target, sequence, delta }: OutputRequest,
+  needsContainer: boolean,
+): { path: string[]; format: FormatName } {
   const given = segments("fileName", target.fileName);
-  const fileName = given.pop() ?? `${portable(target.defaultName)}.${target.format}`;
+  const container = segments("container", target.container);
+  if (needsContainer && container.length === 0) {
+    throw new Error('SinkObjectSettings names no container. Add "container" or "fileSystem".');
+  }
+  const namesFolder = /[/\\]$/.test(target.fileName ?? "");
+  const fileName = (namesFolder ? undefined : given.pop()) ?? `${portable(target.defaultName)}.${target.format}`;
   if (OTHER_FORMAT.test(fileName)) {
     throw new Error(
       `SinkObjectSettings.fileName "${fileName}" names a format that is not written. End it in .parquet or .csv.`,
     );
   }
   const [, stem = fileName, extension = target.format] = KNOWN_EXTENSION.exec(fileName) ?? [];
-  const folder = [...segments("container", target.container), ...segments("folderPath", target.folderPath), ...given];
+  const folder = [...container, ...segments("folderPath", target.folderPath), ...given];
   const high = portable((delta?.high ?? "").replace(/(?<=\d)[-:](?=\d)/g, "")).slice(0, 40);
   const name = delta ? `${stem}-${String(sequence).padStart(6, "0")}-${high}.${extension}` : fileName;
   return { path: [...folder, name], format: FORMAT_OF_EXTENSION[extension.toLowerCase()] ?? target.format };

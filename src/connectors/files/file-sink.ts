@@ -51,10 +51,7 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
         "SinkObjectSettings names a table, but the sink holds files. Set fileName, or use a database as the sink.",
       );
     }
-    if (this.store.needsContainer && !request.target.container) {
-      throw new Error('SinkObjectSettings names no container. Add "container" or "fileSystem".');
-    }
-    return { ...nameFile(request), staging: request.staging, replaces: !request.delta };
+    return { ...nameFile(request, this.store.needsContainer), staging: request.staging, replaces: !request.delta };
   }
 
   async stage(output: FileOutput, rows: Rows, signal: AbortSignal): Promise<Staged<Staging> | null> {

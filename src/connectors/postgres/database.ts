@@ -2,6 +2,7 @@ import { PostgresDialect, type PostgresPool, sql } from "kysely";
 import type pg from "pg";
 import { findByName } from "../../model/names";
 import type { Database } from "../database";
+import { doubleQuote } from "../sql/reader";
 import { rethrow } from "./errors";
 import type { PostgresSettings } from "./index";
 import { tableReference } from "./names";
@@ -63,7 +64,10 @@ export async function postgresDatabase(settings: PostgresSettings): Promise<Data
     asSlot: (column) => sql`to_char(${column}, 'YYYY-MM-DD HH24:MI:SS')`,
     fromSlot: (slot) => sql`cast(${slot} as timestamp)`,
     lock: (name) => sql`select pg_advisory_xact_lock(hashtext(${name}))`,
-    grant: (privileges, table) => [`grant ${privileges} on ${tableReference(table)} to <login>`],
+    grant: (privileges, table) => [
+      `grant usage on schema ${doubleQuote(table.schema ?? "public")} to <login>`,
+      `grant ${privileges} on ${tableReference(table)} to <login>`,
+    ],
     close: () => pool.end(),
   };
 }

@@ -1,6 +1,6 @@
 import { CompiledQuery, type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver, sql } from "kysely";
 import type { Database } from "../database";
-import { openForWriting, whenUnlocked } from "./file";
+import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
 
 class PatientDriver extends SqliteDriver {
   override async acquireConnection(): Promise<DatabaseConnection> {
@@ -18,7 +18,7 @@ class PatientDriver extends SqliteDriver {
 }
 
 export async function sqliteDatabase(file: string): Promise<Database> {
-  const database = await openForWriting(file);
+  const database = openFile(file);
   return {
     dialect: new (class extends SqliteDialect {
       override createDriver(): Driver {
@@ -45,6 +45,7 @@ export async function sqliteDatabase(file: string): Promise<Database> {
     fromSlot: (slot) => sql`${slot}`,
     // Every transaction already holds the file's one write lock.
     lock: () => sql`select 1`,
+    prepareForWriting: (db) => sql.raw(USE_WRITE_AHEAD_LOG).execute(db),
     grant: () => [],
     close: async () => void database.close(),
   };

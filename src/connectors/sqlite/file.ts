@@ -27,13 +27,4 @@ export async function whenUnlocked<T>(work: () => T | Promise<T>, signal?: Abort
 }
 
 /** In SQLite's default mode one open read stops every write, and a file may be source and control database at once. */
-export async function openForWriting(file: string, options?: Sqlite.Options): Promise<Sqlite.Database> {
-  const database = openFile(file, options);
-  try {
-    await whenUnlocked(() => database.pragma("journal_mode = wal"));
-    return database;
-  } catch (error) {
-    database.close();
-    throw error;
-  }
-}
+export const USE_WRITE_AHEAD_LOG = "pragma journal_mode = wal";

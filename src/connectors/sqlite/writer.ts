@@ -5,7 +5,7 @@ import { doubleQuote } from "../sql/reader";
 import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, type Result, type Session } from "../tables/writer";
 import { describeTable } from "./catalogue";
-import { openFile, openForWriting, whenUnlocked } from "./file";
+import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
 import { declare } from "./types";
 
 function tableReference({ table }: TableName): string {
@@ -42,7 +42,11 @@ function sessionOn(database: Sqlite.Database, signal: AbortSignal): Session {
 
 export async function sqliteSink(file: string): Promise<Sink> {
   // Held open so that the write-ahead log is not folded back each time a session closes.
-  const anchor = await openForWriting(file, { fileMustExist: false });
+  const anchor = openFile(file, { fileMustExist: false });
+  await whenUnlocked(() => anchor.exec(USE_WRITE_AHEAD_LOG)).catch((error) => {
+    anchor.close();
+    throw error;
+  });
 
   /** Closing the connection rolls back what was not committed. */
   async function session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {

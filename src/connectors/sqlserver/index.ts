@@ -2,6 +2,11 @@ import { z } from "zod";
 import type { Connector } from "../connector";
 import { stagingSchema } from "../tables/settings";
 
+export const ENTRA_SIGN_IN = /(^|;)\s*authentication\s*=\s*["']?active ?directory ?(default|managed ?identity|msi)/i;
+// The driver would take other forms for a SQL login, or sign in as someone else than the string names.
+const ANY_ENTRA_SIGN_IN = /(^|;)\s*authentication\s*=\s*["']?active ?directory/i;
+const NAMES_A_USER = /(^|;)\s*(user id|uid|user)\s*=/i;
+
 export const sqlserverSettings = z
   .strictObject({
     type: z.literal("sqlserver"),
@@ -9,6 +14,11 @@ export const sqlserverSettings = z
       .string()
       .regex(/(^|;)\s*(server|data source|addr|address|network address)\s*=/i, {
         error: "must name a server, as in Server=host;Database=name;User Id=login;Password=…",
+      })
+      .refine((text) => !ANY_ENTRA_SIGN_IN.test(text) || (ENTRA_SIGN_IN.test(text) && !NAMES_A_USER.test(text)), {
+        error:
+          "must sign in to Entra ID with Authentication=Active Directory Default and no User Id. " +
+          "Choose the identity with AZURE_CLIENT_ID, and for a service principal AZURE_TENANT_ID and AZURE_CLIENT_SECRET",
       })
       .optional(),
     server: z.string().min(1).optional(),

@@ -1,11 +1,10 @@
 import type { TokenCredential } from "@azure/identity";
 import mssql from "mssql";
 import { rethrow } from "./errors";
-import type { SqlServerSettings } from "./index";
+import { ENTRA_SIGN_IN, type SqlServerSettings } from "./index";
 
 /** Copies in progress bound the connections in use; the pool's default of 10 would make them wait and time out. */
 const MOST_CONNECTIONS = 500;
-const ENTRA_SIGN_IN = /(^|;)\s*authentication\s*=\s*["']?active ?directory ?(default|managed ?identity|msi)/i;
 
 function poolConfig(settings: SqlServerSettings, credential: TokenCredential): mssql.config {
   const { connectionString, server, database } = settings;

@@ -55,7 +55,7 @@ export async function sqlServerSink(settings: SqlServerSettings, credential: Tok
     addColumn: (table, definition) => `alter table ${tableReference(table)} add ${definition}`,
     // What ALTER COLUMN does not restate goes back to the default.
     widenColumn: (table, { name, collation = "", nullable }, type) =>
-      `alter table ${tableReference(table)} alter column ${quote(name)} ${type}${collation} ${nullable ? "null" : "not null"}`,
+      `alter table ${tableReference(table)} alter column ${quote(name)} ${type}${collation}${nullable ? "" : " not null"}`,
     insert,
     grants: [
       "grant create table to <login>",

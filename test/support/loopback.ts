@@ -1,5 +1,5 @@
 import net from "node:net";
-import { afterTest } from "../support/cleanup";
+import { afterTest } from "./cleanup";
 
 /** A TCP server on a free port of 127.0.0.1, for the current test. Returns the port. */
 export async function listen(onConnection) {
