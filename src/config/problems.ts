@@ -10,11 +10,9 @@ const EXPECTED: Record<string, string> = {
   array: "a list",
 };
 
-const MISSING = "is missing. Add it";
-
 /** Zod's findings in plain words. No value is repeated, since any may be a secret. */
 export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return MISSING;
+  if (issue.input === undefined) return "is missing. Add it";
   if (issue.input === null) return "has no value. Give it one";
   switch (issue.code) {
     case "invalid_type":
@@ -42,8 +40,7 @@ export function keyPath(at: PropertyKey[]): string {
 export function reportIssues(issues: z.core.$ZodIssue[], report: ReportProblem): void {
   for (const issue of issues) {
     if (issue.code !== "unrecognized_keys") {
-      // A union's own message outranks `plainWords`, even when there is no value.
-      report(issue.path, issue.code === "invalid_union" && issue.input === undefined ? MISSING : issue.message);
+      report(issue.path, issue.message);
       continue;
     }
     for (const key of issue.keys) {

@@ -10,11 +10,14 @@ import { DRIFT_POLICIES } from "../model/schema-changes";
 
 /** A value that `parse` reads; what it throws becomes the problem reported. */
 function parsedBy<T>(parse: (text: string) => T): z.ZodType<T, string | number> {
-  return z.union([z.string(), z.number()], { error: "must be text or a number" }).transform((value, context) => {
+  // A missing value is left to the general message for that.
+  const error = ({ input }: { input?: unknown }): string | undefined =>
+    input === undefined ? undefined : "must be text or a number";
+  return z.union([z.string(), z.number()], { error }).transform((value, context) => {
     try {
       return parse(String(value).trim());
-    } catch (error) {
-      context.addIssue({ code: "custom", message: messageOf(error) });
+    } catch (problem) {
+      context.addIssue({ code: "custom", message: messageOf(problem) });
       return z.NEVER;
     }
   });
