@@ -8,7 +8,7 @@ export interface TableTarget {
   preCopyScript?: string;
   /** Absent for an insert. With no keys, the table's primary key serves. */
   upsert?: { keys: string[] };
-  /** Whether a table that Tidemark did not create may be altered to fit the source. */
+  /** Whether a table that Tidemark did not create may be given the source's new columns. */
   evolve: boolean;
 }
 

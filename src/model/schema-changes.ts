@@ -2,7 +2,7 @@ import { type Column, describeType, holds } from "./columns";
 
 export type SchemaColumn = Pick<Column, "name" | "type">;
 
-/** `carry` and `evolve` accept added and widened columns; `evolve` also alters any sink table to fit. */
+/** `carry` and `evolve` accept added and widened columns; `evolve` also adds them to tables that are not ours. */
 export const DRIFT_POLICIES = ["carry", "evolve", "fail"] as const;
 export type DriftPolicy = (typeof DRIFT_POLICIES)[number];
 

@@ -1,5 +1,5 @@
 import { acceptSchemas } from "../../src/operations/accept-schema";
-import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
+import { describeOn, onEveryEngine, postgres, sqlite, sqlserver, unlessBabelfish } from "../support/engines";
 import { createSite, delta } from "../support/site";
 
 const since = (tidemark) => ({ DataLoadingBehaviorSettings: delta("ID", "0", tidemark) });
@@ -48,35 +48,39 @@ onEveryEngine((engine) => {
 
 for (const engine of [postgres, sqlserver]) {
   describeOn(engine, () => {
-    test("a widened column widens our table, and a narrowed one stops the object", async () => {
+    const widensThenStops = (narrow, wide, value, narrowed, change) => async () => {
       const site = await createSite(sqlite, { sinkEngine: engine, pipeline: { source: "dw" } });
       const source = site.dw.table("t");
-      const alter = (name, type) =>
-        site.dw.run(`alter table ${source} alter column ${name} ${engine === postgres ? "type " : ""}${type}`);
-      await site.dw.run(`create table ${source} (n int, label varchar(3), amount decimal(5,2))`);
+      const alter = (type) =>
+        site.dw.run(`alter table ${source} alter column v ${engine === postgres ? "type " : ""}${type}`);
+      await site.dw.run(`create table ${source} (v ${narrow})`);
       await site.addObject("t", {
         SourceObjectSettings: { schema: site.dw.schema, table: "t" },
         ...site.intoTable("ours"),
       });
       expect(await outcomes(site)).toEqual([0]);
 
-      for (const [name, type] of [
-        ["n", "bigint"],
-        ["label", "varchar(8)"],
-        ["amount", "decimal(9,4)"],
-      ])
-        await alter(name, type);
-      await site.dw.run(`insert into ${source} values (5000000000, 'abcdefgh', 12345.6789)`);
+      await alter(wide);
+      await site.dw.run(`insert into ${source} values ('${value}')`);
       expect(await outcomes(site)).toEqual([1]);
-      expect(
-        await site.dw.query(`select n, label, cast(amount as varchar(20)) as amount from ${site.dw.table("ours")}`),
-      ).toEqual([{ n: "5000000000", label: "abcdefgh", amount: "12345.6789" }]);
-
-      await alter("amount", "decimal(9,2)");
-      expect(await outcomes(site)).toEqual([
-        expect.stringContaining('"amount" went from decimal(9,4) to decimal(9,2)'),
+      expect(await site.dw.query(`select cast(v as varchar(20)) as v from ${site.dw.table("ours")}`)).toEqual([
+        { v: value },
       ]);
-    });
+
+      await site.dw.run(`delete from ${source}`);
+      await alter(narrowed);
+      expect(await outcomes(site)).toEqual([expect.stringContaining(`"v" went from ${change}`)]);
+    };
+    const title = (kind) => `a widened ${kind} widens our table, and a narrowed one stops the object`;
+    test(title("integer"), widensThenStops("int", "bigint", "5000000000", "int", "integer64 to integer32"));
+    test(
+      title("decimal"),
+      widensThenStops("decimal(5,2)", "decimal(9,4)", "12345.6789", "decimal(9,2)", "decimal(9,4) to decimal(9,2)"),
+    );
+    unlessBabelfish(engine, "has no COLLATE in ALTER COLUMN")(
+      title("text"),
+      widensThenStops("varchar(3)", "varchar(8)", "abcdefgh", "varchar(7)", "text(8) to text(7)"),
+    );
   });
 }
 

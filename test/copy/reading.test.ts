@@ -1,4 +1,4 @@
-import { describeOn, onEveryEngine, postgres, sqlite, sqlserver, unlessBabelfish } from "../support/engines";
+import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
 import { createSite, delta } from "../support/site";
 import { until } from "../support/waiting";
 
@@ -61,7 +61,7 @@ const SESSION_LEVEL = new Map([
     sqlserver,
     [
       "select transaction_isolation_level as level from sys.dm_exec_sessions where session_id = @@spid",
-      ["4", "3", "2"],
+      ["4", "5", "2"],
     ],
   ],
 ]);
@@ -71,21 +71,18 @@ for (const [engine, [sqlReaderQuery, levels]] of SESSION_LEVEL) {
     const siteReading = (options) =>
       createSite(sqlite, { sinkEngine: engine, pipeline: { source: "dw", maxConcurrentCopies: 1, ...options } });
 
-    unlessBabelfish(engine, "reports its own isolation levels")(
-      "isolationLevel applies to its row's read, and to no later one",
-      async () => {
-        const site = await siteReading();
-        for (const [TaskId, isolationLevel] of ["Serializable", "repeatableread", null].entries()) {
-          await site.addObject("q", {
-            TaskId,
-            CopySourceSettings: { sqlReaderQuery, isolationLevel },
-            SinkObjectSettings: site.file(`${TaskId}.csv`),
-          });
-        }
-        expect(await outcomes(site)).toEqual([1, 1, 1]);
-        expect((await site.rows()).map((row) => row.level)).toEqual(levels);
-      },
-    );
+    test("isolationLevel applies to its row's read, and to no later one", async () => {
+      const site = await siteReading();
+      for (const [TaskId, isolationLevel] of ["Serializable", "snapshot", null].entries()) {
+        await site.addObject("q", {
+          TaskId,
+          CopySourceSettings: { sqlReaderQuery, isolationLevel },
+          SinkObjectSettings: site.file(`${TaskId}.csv`),
+        });
+      }
+      expect(await outcomes(site)).toEqual([1, 1, 1]);
+      expect((await site.rows()).map((row) => row.level)).toEqual(levels);
+    });
 
     test("every isolationLevel reads a delta, and an unknown one fails naming the key", async () => {
       const site = await siteReading();

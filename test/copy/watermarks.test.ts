@@ -223,16 +223,13 @@ describeOn(sqlserver, (engine) => {
     },
   );
 
-  unlessBabelfish(engine, "has no DATEFORMAT")(
-    "a login whose language reads dates day first copies the same rows",
-    async () => {
-      const site = await watermarkSite(engine, ["datetime"], { start: "2024-01-13T01:11:16.767" });
-      const connectionString = `${site.dw.settings.connectionString};Current Language=British`;
-      site.configure({ pipeline: { source: "dw" }, connections: { dw: { type: "sqlserver", connectionString } } });
-      await site.add(0, "2024-01-13T01:11:16.767", "2024-02-01T00:00:00");
-      expect([await site.counts(), await site.counts()]).toEqual([[1], [0]]);
-    },
-  );
+  test("a login whose language reads dates day first copies the same rows", async () => {
+    const site = await watermarkSite(engine, ["datetime"], { start: "2024-01-13T01:11:16.767" });
+    const connectionString = `${site.dw.settings.connectionString};Current Language=British`;
+    site.configure({ pipeline: { source: "dw" }, connections: { dw: { type: "sqlserver", connectionString } } });
+    await site.add(0, "2024-01-13T01:11:16.767", "2024-02-01T00:00:00");
+    expect([await site.counts(), await site.counts()]).toEqual([[1], [0]]);
+  });
 
   unlessBabelfish(engine, "has no temporal tables")(
     "a temporal table's hidden column can be the watermark",

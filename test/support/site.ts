@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { stringify } from "yaml";
 import { loadConfig } from "../../src/config/load";
+import { TEXT_COLUMNS } from "../../src/control/row";
 import { Workspace } from "../../src/copy/workspace";
 import { orderRetryOfTrigger, orderRun } from "../../src/operations/orders";
 import { runHere } from "../../src/operations/run-here";
@@ -12,19 +13,6 @@ import { scratchFolder } from "./engines";
 import { folderLake } from "./lakes";
 
 export const PIPELINE = "MetadataDrivenCopyTask_mx1_TopLevel";
-
-const TEXT_COLUMNS = [
-  "SourceObjectSettings",
-  "SourceConnectionSettingsName",
-  "CopySourceSettings",
-  "SinkObjectSettings",
-  "SinkConnectionSettingsName",
-  "CopySinkSettings",
-  "CopyActivitySettings",
-  "TopLevelPipelineName",
-  "TriggerName",
-  "DataLoadingBehaviorSettings",
-];
 
 export function delta(column, start, tidemark) {
   return {

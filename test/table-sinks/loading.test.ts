@@ -1,4 +1,4 @@
-import { describeOn, ENGINES, onEveryEngine, postgres, sqlite, sqlserver, unlessBabelfish } from "../support/engines";
+import { describeOn, ENGINES, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
 import { createSite, delta } from "../support/site";
 import { gate } from "../support/waiting";
 
@@ -250,19 +250,16 @@ onEveryEngine((engine) => {
 
 for (const engine of [postgres, sqlserver]) {
   describeOn(engine, () => {
-    unlessBabelfish(engine, "cannot cancel a wait for a lock")(
-      "a publish that waits for a lock ends at the timeout, and leaves the old rows",
-      async () => {
-        const site = await createSite(sqlite, { sinkEngine: engine, pipeline: { timeout: "3s" } });
-        await site.createTable("t");
-        await site.addObject("t", site.intoTable("copy", upsert(["ID"])));
-        await site.run();
-        await site.dw.run(`begin transaction; update ${site.dw.table("copy")} set "NAME" = 'mine'`);
-        expect(await outcome(site, { force: true })).toContain("longer than its timeout of 3s");
-        await site.dw.run("rollback");
-        expect([await column(site), await outcome(site)]).toEqual([[..."ABC"], 3]);
-      },
-    );
+    test("a publish that waits for a lock ends at the timeout, and leaves the old rows", async () => {
+      const site = await createSite(sqlite, { sinkEngine: engine, pipeline: { timeout: "3s" } });
+      await site.createTable("t");
+      await site.addObject("t", site.intoTable("copy", upsert(["ID"])));
+      await site.run();
+      await site.dw.run(`begin transaction; update ${site.dw.table("copy")} set "NAME" = 'mine'`);
+      expect(await outcome(site, { force: true })).toContain("longer than its timeout of 3s");
+      await site.dw.run("rollback");
+      expect([await column(site), await outcome(site)]).toEqual([[..."ABC"], 3]);
+    });
   });
 }
 

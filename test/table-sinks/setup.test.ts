@@ -28,7 +28,7 @@ const LOGINS = new Map([
 
 for (const [engine, makeLogin] of LOGINS) {
   describeOn(engine, () => {
-    unlessBabelfish(engine, "has no schema-wide ALTER right")(
+    unlessBabelfish(engine, "cannot grant CREATE TABLE")(
       "the printed DDL and grants are enough for a login with no other rights",
       async () => {
         const site = await createSite(engine);
@@ -85,7 +85,7 @@ for (const [engine, makeLogin] of LOGINS) {
 }
 
 describeOn(sqlserver, (engine) => {
-  unlessBabelfish(engine, "has one collation for names")(
+  unlessBabelfish(engine, "has no case-sensitive databases")(
     "source, sink and control in a case-sensitive database keep Id beside ID",
     async () => {
       const admin = await engine.create();

@@ -71,6 +71,31 @@ function counterpart(shape: TableShape, columns: Column[], source: Column): Tabl
   return target && findByName(columns, target.name, ({ name }) => name) === source ? target : undefined;
 }
 
+function additions(writer: Writer, target: TableTarget, shape: TableShape, columns: Column[]): string[] {
+  const statements = columns
+    .filter((source) => !counterpart(shape, columns, source))
+    .map((source) =>
+      writer.addColumn(target.name, `${writer.quote(source.name)} ${writer.declare(source, false)} null`),
+    );
+  if (statements.length === 0 || shape.createdByTidemark || target.evolve) return statements;
+  throw new Error(
+    `${displayName(target.name)} lacks columns that the source has. Run this, or set tidemark.schemaDrift to "evolve": ${statements.join("; ")};`,
+  );
+}
+
+/** Only in our own tables: in any other, a narrower type was somebody's choice. */
+function widenings(writer: Writer, table: TableName, shape: TableShape, columns: Column[]): string[] {
+  if (!shape.createdByTidemark) return [];
+  return columns.flatMap((source) => {
+    const column = counterpart(shape, columns, source);
+    if (!column?.type || column.generated || !holds(source.type, column.type) || holds(column.type, source.type))
+      return [];
+    const type = writer.declare(source, shape.primaryKey.includes(column.name));
+    // The engine may have nothing wider, as for a seventh fractional digit.
+    return type === column.declared ? [] : (writer.widenColumn?.(table, column, type) ?? []);
+  });
+}
+
 async function alterToFit(
   writer: Writer,
   session: Session,
@@ -78,27 +103,11 @@ async function alterToFit(
   shape: TableShape,
   columns: Column[],
 ): Promise<TableShape> {
-  const additions = columns
-    .filter((source) => !counterpart(shape, columns, source))
-    .map((source) =>
-      writer.addColumn(target.name, `${writer.quote(source.name)} ${writer.declare(source, false)} null`),
-    );
-  if (!shape.createdByTidemark && !target.evolve) {
-    if (additions.length === 0) return shape;
-    throw new Error(
-      `${displayName(target.name)} lacks columns that the source has. Run this, or set tidemark.schemaDrift to "evolve": ${additions.join("; ")};`,
-    );
-  }
-  const widenings = columns.flatMap((source) => {
-    const column = counterpart(shape, columns, source);
-    if (!column?.type || column.generated || !holds(source.type, column.type) || holds(column.type, source.type))
-      return [];
-    const type = writer.declare(source, shape.primaryKey.includes(column.name));
-    // The engine may have nothing wider, as for a seventh fractional digit.
-    return type === column.declared ? [] : (writer.widenColumn?.(target.name, column, type) ?? []);
-  });
-  if (additions.length + widenings.length === 0) return shape;
-  await runAll(session, [...additions, ...widenings]);
+  const [added, widened] = [additions(writer, target, shape, columns), widenings(writer, target.name, shape, columns)];
+  if (added.length + widened.length === 0) return shape;
+  await runAll(session, added);
+  // A key or a view can forbid widening. Values are checked anyway, so the copy may go on while they fit.
+  for (const statement of widened) await session.run(statement).catch(() => {});
   return (await writer.describe(session, target.name)) ?? shape;
 }
 
