@@ -1,5 +1,5 @@
 import { type Cell, type ColumnType, describeType, type Instant } from "./columns";
-import { formatDecimal, scaleDecimal } from "./decimals";
+import { compareDecimals, formatDecimal, scaleDecimal } from "./decimals";
 import { ValueError } from "./errors";
 import {
   dayOf,
@@ -13,18 +13,31 @@ import {
   TICKS_PER_DAY,
   TICKS_PER_MINUTE,
   utcTicks,
+  withinCalendar,
 } from "./moments";
 
 export function doesNotFit(type: ColumnType): ValueError {
   return new ValueError(`does not fit ${describeType(type)}`);
 }
 
+const MOST_PRINTED_DIGITS = 100;
+
+/** Going by way of a double rounds twice, which errs if the double lands just halfway between two floats. */
+function nearestFloat32(text: string): number {
+  const double = Number(text);
+  const float = Math.fround(double);
+  const mirrored = 2 * double - float;
+  if (float === double || !Number.isFinite(float) || Math.fround(mirrored) !== mirrored) return float;
+  const side = compareDecimals(text, double.toPrecision(MOST_PRINTED_DIGITS));
+  return side === Math.sign(mirrored - float) ? mirrored : float;
+}
+
 /** The shortest text that reads back as the same float. */
 function formatFloat(value: number, bits: number): string {
   if (Object.is(value, -0)) return "-0";
   for (let digits = 1; bits === 32 && digits <= 9; digits++) {
-    const shorter = Number(value.toPrecision(digits));
-    if (Math.fround(shorter) === value) return String(shorter);
+    const shorter = value.toPrecision(digits);
+    if (nearestFloat32(shorter) === value) return String(Number(shorter));
   }
   return String(value);
 }
@@ -83,7 +96,7 @@ export function parseCell(type: ColumnType, text: string): Cell {
       return only(exact && wrapped === unscaled, type.bits === 64 ? unscaled : Number(unscaled));
     }
     case "float":
-      return only(FLOAT.test(text), type.bits === 32 ? Math.fround(+text) : +text);
+      return only(FLOAT.test(text), type.bits === 32 ? nearestFloat32(text) : Number(text));
     case "decimal": {
       const { unscaled, exact } = scaleDecimal(text, type.scale);
       const limit = 10n ** BigInt(type.precision);
@@ -96,16 +109,16 @@ export function parseCell(type: ColumnType, text: string): Cell {
     case "uuid":
       return only(UUID.test(text), text.toLowerCase());
     case "date": {
-      const ticks = utcTicks(parseMoment(text));
+      const ticks = withinCalendar(utcTicks(parseMoment(text)));
       return only(ticks % TICKS_PER_DAY === 0n, dayOf(ticks));
     }
     case "time":
       return whole(parseTime(text), type.digits);
     case "datetime":
-      return whole(utcTicks(parseMoment(text)), type.digits);
+      return whole(withinCalendar(utcTicks(parseMoment(text))), type.digits);
     case "instant": {
       const moment = parseMoment(text);
-      return { ticks: whole(utcTicks(moment), type.digits), offsetMinutes: moment.offsetMinutes ?? 0 };
+      return { ticks: whole(withinCalendar(utcTicks(moment)), type.digits), offsetMinutes: moment.offsetMinutes ?? 0 };
     }
   }
 }

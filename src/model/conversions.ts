@@ -1,15 +1,12 @@
 import { doesNotFit, formatCell, parseCell } from "./cell-text";
 import { type Cell, type ColumnType, holds, type Instant } from "./columns";
-import { scaleDecimal } from "./decimals";
+import { compareDecimals } from "./decimals";
 import { floorTicks, TICK_DIGITS } from "./moments";
 
 export type Convert = (cell: Cell) => Cell;
 
-/** Enough for the smallest double. */
-const ALL_DECIMALS = 400;
-
 export function sameNumber(a: string, b: string): boolean {
-  return a === b || scaleDecimal(a, ALL_DECIMALS).unscaled === scaleDecimal(b, ALL_DECIMALS).unscaled;
+  return a === b || compareDecimals(a, b) === 0;
 }
 
 function digitsOf(type: ColumnType): number | undefined {
@@ -21,17 +18,17 @@ function withoutSeventhDigit(cell: Cell): Cell {
   return { ...(cell as Instant), ticks: floorTicks((cell as Instant).ticks, TICK_DIGITS - 1) };
 }
 
+/** `parseCell` takes the nearest float. This also requires that float to spell the same number. */
+export function parseExactly(type: ColumnType, text: string): Cell {
+  const cell = parseCell(type, text);
+  if (type.kind !== "float" || !/\d/.test(text)) return cell;
+  if (!Number.isFinite(cell) || !sameNumber(formatCell(type, cell), text)) throw doesNotFit(type);
+  return cell;
+}
+
 function throughText(from: ColumnType, to: ColumnType): Convert {
   const asNumber = from.kind === "boolean" && to.kind !== "text";
-  return (cell) => {
-    const text = asNumber ? String(Number(cell)) : formatCell(from, cell);
-    const converted = parseCell(to, text);
-    // Reading a float rounds, so the result must be shown to spell the same number.
-    if (to.kind === "float" && /\d/.test(text)) {
-      if (!Number.isFinite(converted) || !sameNumber(formatCell(to, converted), text)) throw doesNotFit(to);
-    }
-    return converted;
-  };
+  return (cell) => parseExactly(to, asNumber ? String(Number(cell)) : formatCell(from, cell));
 }
 
 /**

@@ -8,12 +8,26 @@ export function floorDivide(dividend: bigint, divisor: bigint): bigint {
   return dividend < 0n && quotient * divisor !== dividend ? quotient - 1n : quotient;
 }
 
-/** The number in `text` times 10^scale, rounded down, and whether that dropped nothing. */
-export function scaleDecimal(text: string, scale: number): { unscaled: bigint; exact: boolean } {
+/** The number in `text`, as digits times 10^power. */
+function readDecimal(text: string): { digits: bigint; power: number } {
   const [match, sign, whole = "", fraction = "", exponent = "0"] = DECIMAL.exec(text) ?? [];
   if (match === undefined) throw new ValueError("is not a finite number");
-  const digits = BigInt(`${sign}${whole}${fraction}`);
-  const shift = scale - fraction.length + Number(exponent);
+  return { digits: BigInt(`${sign}${whole}${fraction}`), power: Number(exponent) - fraction.length };
+}
+
+/** -1, 0 or 1, as the number in `a` is below, equal to or above that in `b`. Every digit counts. */
+export function compareDecimals(a: string, b: string): number {
+  const [left, right] = [readDecimal(a), readDecimal(b)];
+  const least = Math.min(left.power, right.power);
+  const difference =
+    left.digits * 10n ** BigInt(left.power - least) - right.digits * 10n ** BigInt(right.power - least);
+  return Math.sign(Number(difference));
+}
+
+/** The number in `text` times 10^scale, rounded down, and whether that dropped nothing. */
+export function scaleDecimal(text: string, scale: number): { unscaled: bigint; exact: boolean } {
+  const { digits, power } = readDecimal(text);
+  const shift = scale + power;
   if (shift === 0) return { unscaled: digits, exact: true };
   if (shift > 0) return { unscaled: digits * 10n ** BigInt(shift), exact: true };
   const divisor = 10n ** BigInt(-shift);

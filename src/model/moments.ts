@@ -9,6 +9,7 @@ export const TICKS_PER_DAY = 1_440n * TICKS_PER_MINUTE;
 export const DAY_OF_YEAR_ONE = -719_162;
 export const FIRST_TICK = BigInt(DAY_OF_YEAR_ONE) * TICKS_PER_DAY;
 
+const TICK_OF_YEAR_10000 = 2_932_897n * TICKS_PER_DAY;
 const MS_PER_DAY = 86_400_000;
 
 /** A date and time as written: wall-clock ticks, and the offset if one was given. */
@@ -47,6 +48,12 @@ export function parseMoment(text: string): Moment {
 /** A moment without an offset counts as UTC. */
 export function utcTicks({ wallTicks, offsetMinutes }: Moment): bigint {
   return offsetMinutes ? wallTicks - BigInt(offsetMinutes) * TICKS_PER_MINUTE : wallTicks;
+}
+
+/** An offset can carry a moment out of the years that every engine and text form has. */
+export function withinCalendar(ticks: bigint): bigint {
+  if (ticks < FIRST_TICK || ticks >= TICK_OF_YEAR_10000) throw new ValueError("is outside the years 1 to 9999 in UTC");
+  return ticks;
 }
 
 /** Rounds ticks down to so many fractional digits of a second. */

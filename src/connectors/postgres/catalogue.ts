@@ -1,15 +1,16 @@
 import { doesNotFit, formatCell, toBuffer } from "../../model/cell-text";
 import type { Cell, ColumnType } from "../../model/columns";
+import { scaleDecimal } from "../../model/decimals";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
 import { tableReference } from "./names";
-import { typeOfDeclared } from "./types";
+import { typeOfStored } from "./types";
 
 interface ColumnRow {
   name: string;
   declared: string;
-  /** For a domain, the type beneath it. */
+  /** For a domain, the type beneath it and any domains between. */
   base: string;
   collation: string | null;
   nullable: boolean;
@@ -22,7 +23,11 @@ interface ColumnRow {
 
 const COLUMNS = `
   select attname as name, format_type(atttypid, atttypmod) as declared,
-    case when typtype = 'd' then format_type(typbasetype, typtypmod) else format_type(atttypid, atttypmod) end as base,
+    (with recursive chain (oid, mod, depth) as (
+      select atttypid, atttypmod, 0
+      union all
+      select typbasetype, typtypmod, depth + 1 from chain join pg_type d using (oid) where d.typtype = 'd')
+    select format_type(oid, mod) from chain order by depth desc limit 1) as base,
     nullif(attcollation, typcollation)::regcollation::text as collation,
     not attnotnull as nullable, attgenerated <> '' as generated, attidentity = 'a' as identity,
     exists (select from pg_constraint where conrelid = attrelid and contype = 'p' and attnum = any (conkey)) as in_key,
@@ -42,19 +47,41 @@ function encode(type: ColumnType, cell: Cell): string {
   return text;
 }
 
+const LONGEST_NAME = 63;
+
+/** Whether the server would keep all of a text, for the types in which it cuts or rounds beyond the type model. */
+function keptWhole(base: string): (text: string) => boolean {
+  if (base === "name") return (text) => Buffer.byteLength(text) <= LONGEST_NAME;
+  // It is one byte, which from 128 up is written in octal.
+  if (base === '"char"') return (text) => Buffer.byteLength(text) <= 1 || /^\\[0-3][0-7]{2}$/.test(text);
+  // The decimals of a numeric, a time or an interval, or of each in an array. A negative scale rounds to tens or more.
+  const [, scale] = /^(?:numeric\(\d+,|(?:time|interval)[^(]*\()(-?\d+)\)/.exec(base) ?? [];
+  if (scale === undefined) return () => true;
+  const numbers = base.startsWith("numeric") ? /[\d.]+(e[+-]?\d+)?/gi : /\.\d+/g;
+  // An array's text may open with its bounds.
+  return (text) =>
+    (text.slice(text.indexOf("=") + 1).match(numbers) ?? []).every((part) => scaleDecimal(part, Number(scale)).exact);
+}
+
 function toColumn({ name, declared, base, collation, nullable, generated, identity }: ColumnRow): TableColumn {
-  const type = typeOfDeclared(base);
+  const stored = typeOfStored(base);
+  const roundsToTens = stored?.kind === "decimal" && stored.scale < 0;
+  const type = roundsToTens ? { ...stored, precision: stored.precision - stored.scale, scale: 0 } : stored;
+  const isKept = roundsToTens || type?.kind === "text" ? keptWhole(base) : undefined;
   return {
     name,
     declared,
-    // A negative scale rounds to tens or more.
-    type: type?.kind === "decimal" && type.scale < 0 ? undefined : type,
+    type,
     nullable,
     generated,
     identity,
     stagedAs: collation ? `${declared} collate ${collation}` : declared,
     fromStaged: (reference) => reference,
-    encode: (cell) => encode(type as ColumnType, cell),
+    encode(cell) {
+      const text = encode(type as ColumnType, cell);
+      if (isKept && !isKept(text)) throw new ValueError(`does not fit ${declared}`);
+      return text;
+    },
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Column, ColumnType } from "../../model/columns";
+import { type Column, type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
 
 export const ENGINE = "postgres";
 const MOST_DIGITS = 6;
@@ -8,7 +8,7 @@ const LONGEST_VARCHAR = 10_485_760;
  * The type for what `format_type` prints. Any type not named here, such as an array, an enum or jsonb, is
  * PostgreSQL's own text form. Undefined for money, whose text depends on the locale.
  */
-export function typeOfDeclared(declared: string): ColumnType | undefined {
+export function typeOfStored(declared: string): ColumnType | undefined {
   const [modifiers = "", first, second = "0"] = /\((\d+)(?:,(-?\d+))?\)/.exec(declared) ?? [];
   const size = first === undefined ? undefined : Number(first);
   const digits = size ?? MOST_DIGITS;
@@ -33,6 +33,14 @@ export function typeOfDeclared(declared: string): ColumnType | undefined {
   const name = declared.replace(modifiers, "");
   if (name === "money") return undefined;
   return Object.hasOwn(types, name) ? types[name] : { kind: "text" };
+}
+
+/** The type in which a column is read. A numeric that Parquet's and Arrow's decimal cannot hold travels as text. */
+export function typeOfDeclared(declared: string): ColumnType | undefined {
+  const type = typeOfStored(declared);
+  if (type?.kind !== "decimal") return type;
+  const { precision, scale } = type;
+  return precision <= MOST_DECIMAL_DIGITS && scale >= 0 && scale <= precision ? type : { kind: "text" };
 }
 
 /** Spelt as `format_type` prints it. */

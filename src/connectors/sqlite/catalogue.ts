@@ -28,25 +28,34 @@ const TABLE = `
 
 const NUMBER = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 
+/** What a column does with text that looks like a number. */
+type Storage = "keeps text" | "keeps the number" | "must keep the spelling";
+
+function storageOf(declared: string, type: ColumnType): Storage {
+  if (keepsText(declared)) return "keeps text";
+  // A numeric without a precision travels as text, but 1.50 and 1.5 are one value in it.
+  return type.kind !== "text" || /^(decimal|numeric)\b/i.test(declared) ? "keeps the number" : "must keep the spelling";
+}
+
 /** A column with a numeric affinity turns any text that looks like a number into an INTEGER or a REAL. */
-function asNumber(type: ColumnType, text: string): bigint | number {
+function asNumber(storage: Storage, text: string): bigint | number {
   const number = toNumber(text);
-  const unchanged = type.kind === "text" ? String(number) === text : sameNumber(String(number), text);
+  const unchanged = storage === "keeps the number" ? sameNumber(String(number), text) : String(number) === text;
   if (!unchanged) throw new ValueError("SQLite would store as another number. Declare the column as TEXT");
   return number;
 }
 
-function encode(type: ColumnType, asText: boolean, cell: Cell): unknown {
+function encode(type: ColumnType, storage: Storage, cell: Cell): unknown {
   if (Number.isNaN(cell)) throw new ValueError("is NaN, which SQLite would store as NULL");
   if (type.kind === "float" || type.kind === "binary") return cell;
   if (type.kind === "boolean" || type.kind === "integer") return BigInt(cell as boolean | number | bigint);
   const text = formatCell(type, cell);
-  return asText || !NUMBER.test(text) ? text : asNumber(type, text);
+  return storage === "keeps text" || !NUMBER.test(text) ? text : asNumber(storage, text);
 }
 
 function toColumn({ name, type: declared, notnull, pk, hidden, collation }: ColumnRow): TableColumn {
   const type = typeOfDeclared(declared);
-  const asText = keepsText(declared);
+  const storage = storageOf(declared, type);
   return {
     name,
     declared,
@@ -58,7 +67,7 @@ function toColumn({ name, type: declared, notnull, pk, hidden, collation }: Colu
     // With no type, a staging column keeps each value as it was bound.
     stagedAs: collation ? `collate ${doubleQuote(collation)}` : "",
     fromStaged: (reference) => reference,
-    encode: (cell) => encode(type, asText, cell),
+    encode: (cell) => encode(type, storage, cell),
   };
 }
 

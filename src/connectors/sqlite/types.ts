@@ -1,5 +1,6 @@
-import { doesNotFit, parseCell } from "../../model/cell-text";
+import { doesNotFit } from "../../model/cell-text";
 import { type Cell, type Column, type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
+import { parseExactly } from "../../model/conversions";
 import { TICK_DIGITS } from "../../model/moments";
 
 /** A REAL is sure to keep this many digits. */
@@ -24,14 +25,18 @@ export function typeOfDeclared(declared: string): ColumnType {
         : { kind: "text" };
     case "money":
       return { kind: "decimal", precision: 19, scale: 4 };
+    case "smallmoney":
+      return { kind: "decimal", precision: 10, scale: 4 };
     case "date":
       return { kind: "date" };
     case "time":
+    case "time without time zone":
       return { kind: "time", digits };
     case "datetime":
     case "datetime2":
     case "smalldatetime":
     case "timestamp":
+    case "timestamp without time zone":
       return { kind: "datetime", digits };
     case "datetimeoffset":
     case "timestamptz":
@@ -40,6 +45,9 @@ export function typeOfDeclared(declared: string): ColumnType {
     case "uuid":
     case "uniqueidentifier":
       return { kind: "uuid" };
+    case "bytea":
+    case "image":
+      return { kind: "binary" };
   }
   if (/int/i.test(name)) return { kind: "integer", bits: 64 };
   if (/char|clob|text/i.test(name)) return { kind: "text" };
@@ -53,7 +61,7 @@ export function decodeValue(type: ColumnType, value: unknown): Cell {
   if (Buffer.isBuffer(value)) return value;
   if (type.kind === "float" && typeof value === "number") return value;
   if (type.kind === "integer" && typeof value === "bigint") return value;
-  return parseCell(type, String(value));
+  return parseExactly(type, String(value));
 }
 
 /** The reverse of `typeOfDeclared`. */
