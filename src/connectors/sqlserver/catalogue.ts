@@ -54,7 +54,9 @@ const LIMITS: Record<string, Check> = {
 function bytesInCodePage(text: string, codePage: number): number {
   const encoding = codePage === 65001 ? "utf8" : `cp${codePage}`;
   const bytes = iconv.encode(text, encoding);
-  if (iconv.decode(bytes, encoding, { stripBOM: false }) === text) return bytes.length;
+  // U+FFFD would pass for the code page's unassigned bytes, which are read as that.
+  const isStandIn = encoding !== "utf8" && text.includes("\uFFFD");
+  if (!isStandIn && iconv.decode(bytes, encoding, { stripBOM: false }) === text) return bytes.length;
   throw new ValueError(`has a character outside code page ${codePage}. Make the column nvarchar`);
 }
 
