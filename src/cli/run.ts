@@ -58,8 +58,14 @@ async function preview(workspace: Workspace, order: RunOrder): Promise<Outcome> 
   const report = await dryRun(workspace, order);
   const verbs: Record<string, string> = { pending: "would copy", skipped: "would skip", failed: "would fail" };
   const rows = report.objects.map((object) => {
-    const { id, name, status, reason, error } = object;
-    return [verbs[status] ?? status, String(id), name, reason, error ?? windowText(object)];
+    const { id, name, status, reason, error, warnings = [] } = object;
+    return [
+      verbs[status] ?? status,
+      String(id),
+      name,
+      reason,
+      [error ?? windowText(object), ...warnings].join("  ").trim(),
+    ];
   });
   const lines = [
     `${report.triggerName}, slot ${report.targetTriggerTimestamp}: a dry run, which wrote nothing`,

@@ -8,6 +8,8 @@ export interface Surroundings {
   folder: string;
   /** Asked for a token only by a connection that signs in with Entra ID. */
   credential: TokenCredential;
+  /** How long a silent process may keep others waiting. */
+  leaseSeconds: number;
 }
 
 /** One kind of connection. It has a method for each role that it can play, and loads its driver only there. */

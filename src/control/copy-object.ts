@@ -2,6 +2,7 @@ import type { Pipeline } from "../config/config";
 import { parseTimeout, TIME_FORMS, type TimeForm } from "../config/schema";
 import type { Target } from "../connectors/sink";
 import { ISOLATION_LEVELS, type Isolation, type Mapping, type Relation } from "../connectors/source";
+import { digest } from "../model/digest";
 import { parseIncrement } from "../model/durations";
 import { displayName, type TableName } from "../model/names";
 import { DRIFT_POLICIES, type DriftPolicy } from "../model/schema-changes";
@@ -67,8 +68,10 @@ function parseRelation(row: ControlRow, isDelta: boolean): Relation {
   const query = (copy.text("sqlReaderQuery") ?? copy.text("query"))?.replace(PARTITION_MARKER, "1 = 1");
   // As in ADF: a full load prefers its query, a delta its table.
   const relation = query === undefined || (isDelta && table) ? table : { query };
-  if (!relation) throw source.problem("table", "is missing. Name a table, or set CopySourceSettings.sqlReaderQuery");
-  return relation;
+  if (relation) return relation;
+  const isFile = ["fileName", "folderPath", "container", "fileSystem"].some((key) => source.has(key));
+  const fault = isFile ? "is missing, and files cannot be a source" : "is missing";
+  throw source.problem("table", `${fault}. Name a table, or set CopySourceSettings.sqlReaderQuery`);
 }
 
 function parseTarget(row: ControlRow, pipeline: Pipeline, drift: DriftPolicy): Target {
@@ -111,4 +114,14 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
     delta,
     timeoutSeconds: options.parsed("timeout", parseTimeout) ?? pipeline.timeout,
   };
+}
+
+/** Changes when the row is given another source. */
+export function sourceKey({ source, relation }: CopyObject): string {
+  return digest([source, ...("query" in relation ? [relation.query] : [relation.schema, relation.table])]);
+}
+
+/** Changes when the row is sent elsewhere. */
+export function targetKey({ sink, target: { table, container, folderPath, fileName } }: CopyObject): string {
+  return digest([sink, table?.name.schema, table?.name.table, container, folderPath, fileName]);
 }

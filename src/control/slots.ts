@@ -95,3 +95,16 @@ export function dueBetween(trigger: Trigger, since: Date | undefined, until: Dat
   }
   return { occurrence: format(newest), slot: format(slotStart(trigger, newest)), missedSlots };
 }
+
+/** On the trigger's wall clock, written as a slot is. */
+export function presentTime(trigger: Trigger, now: Date): string {
+  return format(wallClock(trigger, now.getTime()));
+}
+
+/** A procedure may write the time at which it ran. Unless that starts a slot of some trigger, it means this one's. */
+export function slotNamedBy(trigger: Trigger, allTriggers: Trigger[], time: string): Slot {
+  const wall = Date.parse(`${time.replace(" ", "T")}Z`);
+  return Number.isNaN(wall) || allTriggers.some((other) => slotStart(other, wall) === wall)
+    ? time
+    : format(slotStart(trigger, wall));
+}

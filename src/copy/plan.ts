@@ -1,10 +1,11 @@
-import { createHash } from "node:crypto";
 import type { Connections } from "../connectors/connections";
 import type { StagingKey } from "../connectors/sink";
-import type { CopyObject, Delta } from "../control/copy-object";
+import { type CopyObject, type Delta, sourceKey } from "../control/copy-object";
 import { START_KEY, type WatermarkMove } from "../control/stored-watermark";
 import type { Progress } from "../ledger/progress";
+import type { SourceSchema } from "../ledger/source-schemas";
 import type { Column } from "../model/columns";
+import { digest } from "../model/digest";
 import { messageOf } from "../model/errors";
 import type { SchemaColumn } from "../model/schema-changes";
 import { isTemporal, lowerBound, type Window } from "../model/watermarks";
@@ -24,9 +25,10 @@ export interface Plan
   /** Absent if the watermark stays. */
   move?: WatermarkMove;
   ranked: boolean;
-  /** What the source's schema is kept under, and its columns at the last copy. */
-  schemaKey: string;
+  schemaKey: Omit<SourceSchema, "columns">;
+  /** As of the last copy from this source. */
   knownColumns?: SchemaColumn[];
+  knownWatermark: string | null;
   output: unknown;
 }
 
@@ -56,16 +58,10 @@ function boundFrom(column: Column, { start }: Delta, lookback: number): string |
 
 async function planWindow(
   connections: Connections,
-  { object, lookback, progress }: PlanRequest,
+  { object, lookback }: PlanRequest,
   delta: Delta,
   signal: AbortSignal,
 ): Promise<Pick<Plan, "window" | "move">> {
-  if (delta.start === null && progress.watermark !== null) {
-    throw settingProblem(
-      START_KEY,
-      `is missing, though rows up to ${progress.watermark} were copied. Set it to that, or lower to copy them again`,
-    );
-  }
   const source = await connections.source(object.source);
   const reading = { relation: object.relation, isolation: object.isolation, signal };
   const column = await source.watermarkColumn(reading, delta.column);
@@ -83,6 +79,18 @@ async function planWindow(
 export async function planCopy(connections: Connections, request: PlanRequest, signal: AbortSignal): Promise<Plan> {
   const { object, progress, staging } = request;
   const { target, delta, timeoutSeconds: _, ...carried } = object;
+  const schemaKey = { source: sourceKey(object), mappings: digest(object.mappings ?? []) };
+  // What the ledger knows of an Id says nothing once its row names another source.
+  const known = progress.schema?.source === schemaKey.source ? progress : undefined;
+  const knownWatermark = known?.watermark ?? null;
+  const knownColumns = known?.schema?.mappings === schemaKey.mappings ? known.schema.columns : undefined;
+  if (delta?.start === null && knownWatermark !== null) {
+    throw settingProblem(
+      START_KEY,
+      `is missing, though rows up to ${knownWatermark} were copied. Set it to that, or lower to copy them again`,
+    );
+  }
+
   const { window, move } = delta ? await planWindow(connections, request, delta, signal) : ({} as Partial<Plan>);
   const sink = await connections.sink(object.sink);
   const output = sink.plan({
@@ -91,10 +99,6 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     sequence: progress.sequence + 1,
     delta: window && { high: window.high },
   });
-  const schemaKey = createHash("sha256")
-    .update(JSON.stringify([object.source, object.relation, object.mappings]))
-    .digest("hex")
-    .slice(0, 16);
-  const knownColumns = progress.schema?.of === schemaKey ? progress.schema.columns : undefined;
-  return { ...carried, window, move, ranked: sink.needsRank?.(output) ?? false, schemaKey, knownColumns, output };
+  const ranked = sink.needsRank?.(output) ?? false;
+  return { ...carried, window, move, ranked, schemaKey, knownColumns, knownWatermark, output };
 }

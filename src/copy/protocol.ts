@@ -1,15 +1,16 @@
 import { findPipeline, findTrigger } from "../config/config";
-import { PublicationInDoubt, PublicationRejected, type StagingKey } from "../connectors/sink";
-import { type CopyObject, parseObject } from "../control/copy-object";
+import type { StagingKey } from "../connectors/sink";
+import { type CopyObject, parseObject, targetKey } from "../control/copy-object";
 import { readRow } from "../ledger/control-rows";
 import type { Claim } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import { readProgress } from "../ledger/progress";
-import { dropSeal, isSealed, record, type SealedCopy, seal } from "../ledger/seals";
+import { isSealed, type SealedCopy, seal } from "../ledger/seals";
 import { offerSchema } from "../ledger/source-schemas";
+import { TransientError } from "../model/errors";
 import { retryTransient } from "../model/retry";
+import { finishInherited, finishOwn } from "./finish";
 import { type Plan, planCopy } from "./plan";
-import { publishCopy } from "./publish";
 import { SchemaChanged, type StagedCopy, stageCopy } from "./stage";
 import { withTimeout } from "./timeout";
 import type { Workspace, WritableLedger } from "./workspace";
@@ -29,14 +30,17 @@ export class ClaimedCopy {
   }
 
   async run(signal: AbortSignal): Promise<SealedCopy> {
-    const inherited = this.claim.sealed;
-    if (inherited && (await this.finishInherited(inherited))) return inherited;
+    const { workspace, ledger, claim } = this;
+    const holder = { workspace, ledger, claim, currentObject: () => this.currentObject() };
+    if (claim.sealed && (await finishInherited(holder, claim.sealed))) return claim.sealed;
 
     const object = await this.readObject();
-    if (this.claim.lostHolders > 0) await this.discard(object, this.claim.fence - 1);
-    const sealed = await this.stageAndSeal(object, signal);
-    await this.finish(sealed);
-    return sealed;
+    if (claim.lostHolders > 0) await this.discard(object, claim.fence - 1);
+    return finishOwn(holder, await this.stageAndSeal(object, signal));
+  }
+
+  private currentObject(): Promise<CopyObject | undefined> {
+    return this.readObject().catch((error) => (error instanceof TransientError ? Promise.reject(error) : undefined));
   }
 
   private async readObject(): Promise<CopyObject> {
@@ -77,6 +81,7 @@ export class ClaimedCopy {
       runId,
       attempt,
       sink: plan.sink,
+      target: targetKey(object),
       prepared,
       sequence: progress.sequence + (prepared ? 1 : 0),
       readAt,
@@ -84,7 +89,8 @@ export class ClaimedCopy {
       bytes: staged?.bytes ?? 0,
       window: plan.window && { low: plan.window.low, high: plan.window.high },
       move: plan.move,
-      schema: { of: plan.schemaKey, columns },
+      watermark: plan.move?.to ?? plan.knownWatermark,
+      schema: { ...plan.schemaKey, columns },
       warnings,
       timeoutSeconds: object.timeoutSeconds,
     };
@@ -95,38 +101,10 @@ export class ClaimedCopy {
       return await retryTransient(() => stageCopy(this.workspace.connections, plan, signal), signal);
     } catch (error) {
       if (!(error instanceof SchemaChanged)) throw error;
-      await offerSchema(this.ledger, this.claim, { of: plan.schemaKey, columns: error.columns });
+      await offerSchema(this.ledger, this.claim, { ...plan.schemaKey, columns: error.columns });
       throw new Error(
         `${error.message}. If that is meant, run "tidemark accept-schema --only ${this.claim.objectId}", then retry.`,
       );
-    }
-  }
-
-  /** Returns true if that finished this claim's own copy. */
-  private async finish(sealed: SealedCopy): Promise<boolean> {
-    try {
-      await publishCopy(this.workspace.connections, sealed);
-    } catch (error) {
-      if (error instanceof PublicationRejected) await dropSeal(this.ledger, this.claim);
-      if (!(error instanceof PublicationInDoubt)) throw error;
-      const remedy = sealed.prepared?.repeatable
-        ? "A rerun copies it afresh"
-        : "Check whether its rows arrived. To read them again rerun with --force; if they did arrive, first move the watermark past them";
-      throw new PublicationInDoubt(
-        `${error.message}, so it cannot be told whether this copy was published. ${remedy}.`,
-      );
-    }
-    return record(this.ledger, this.claim, sealed);
-  }
-
-  private async finishInherited(sealed: SealedCopy): Promise<boolean> {
-    try {
-      return await this.finish(sealed);
-    } catch (error) {
-      if (error instanceof PublicationRejected) return false;
-      if (!(error instanceof PublicationInDoubt && (sealed.prepared?.repeatable || this.claim.forced))) throw error;
-      await dropSeal(this.ledger, this.claim);
-      return false;
     }
   }
 

@@ -47,7 +47,11 @@ export class Workspace {
     readonly config: Config,
     { credential = defaultCredential(), now = () => new Date() }: WorkspaceOptions = {},
   ) {
-    this.connections = new Connections(config.connections, { folder: path.dirname(config.file), credential });
+    this.connections = new Connections(config.connections, {
+      folder: path.dirname(config.file),
+      credential,
+      leaseSeconds: config.control.lease,
+    });
     this.now = now;
     this.redact = redactor(config);
   }

@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { ofAttempt } from "./attempts";
 import type { Ledger } from "./ledger";
 import { hasDied } from "./processes";
-import { type AttemptKey, UNFINISHED } from "./tables";
+import { type AttemptKey, type CopyStatus, type Db, UNFINISHED } from "./tables";
 
 export interface GroupRequest extends AttemptKey {
   lane: number;
@@ -17,50 +17,75 @@ export interface Group {
   blocked: boolean;
 }
 
-/** Ends the leases of processes that died on this machine. Returns whether anything else holds a pending object. */
-async function releaseDeadHolders(ledger: Ledger, key: AttemptKey): Promise<boolean> {
-  return ledger.query(async (db) => {
-    const held = await db
-      .selectFrom("copies")
-      .innerJoin("objects", "objects.id", "copies.object_id")
-      .select(["objects.id", "objects.fence", "objects.holder"])
-      .where(ofAttempt(key))
-      .where("status", "=", "pending")
-      .where("lease_until", ">=", ledger.now())
-      .execute();
-    for (const { id, fence } of held.filter(({ holder }) => holder && hasDied(holder))) {
+interface Candidate {
+  object_id: number;
+  position: number;
+  status: CopyStatus;
+}
+
+/** The candidates that a live holder has. The leases of processes that died on this machine are ended on the way. */
+async function heldAmong(ledger: Ledger, db: Db, candidates: Candidate[]): Promise<Set<number>> {
+  const leased = await db
+    .selectFrom("objects")
+    .select(["id", "fence", "holder"])
+    .where(
+      "id",
+      "in",
+      candidates.map((candidate) => candidate.object_id),
+    )
+    .where("lease_until", ">=", ledger.now())
+    .execute();
+  const held = new Set<number>();
+  for (const { id, fence, holder } of leased) {
+    if (!holder || !hasDied(holder)) held.add(id);
+    else
       await db
         .updateTable("objects")
         .set({ lease_until: null })
         .where("id", "=", id)
         .where("fence", "=", fence)
         .execute();
-    }
-    return held.length > 0;
-  });
+  }
+  return held;
+}
+
+/** One table a statement: on SQL Server a join would take its locks in the opposite order to a claim's. */
+async function claimable(
+  ledger: Ledger,
+  db: Db,
+  request: GroupRequest,
+  count: number,
+  ownOnly: boolean,
+): Promise<Group> {
+  const pageSize = count + request.lanes;
+  let blocked = false;
+  for (let after = -1; ; ) {
+    const query = db
+      .selectFrom("copies")
+      .select(["object_id", "position", "status"])
+      .where(ofAttempt(request))
+      .where("status", "in", UNFINISHED)
+      .where("position", ">", after)
+      .$if(ownOnly, (query) => query.where(sql`${sql.ref("position")} % ${request.lanes}`, "=", request.lane))
+      .orderBy("position");
+    const page = await ledger.database.first(query, pageSize).execute();
+    const last = page.at(-1);
+    if (!last) return { objectIds: [], blocked };
+    const held = await heldAmong(ledger, db, page);
+    const free = page.map((candidate) => candidate.object_id).filter((id) => !held.has(id));
+    if (free.length > 0) return { objectIds: free.slice(0, count), blocked: false };
+    blocked ||= page.some((candidate) => candidate.status === "pending");
+    after = last.position;
+  }
 }
 
 /** Lanes deal the list among them like cards. One that has played its own takes from the others. */
-export async function nextGroup(ledger: Ledger, request: GroupRequest): Promise<Group> {
-  const { lane, lanes, groupSize } = request;
-  const claimable = (count: number, ownOnly: boolean): Promise<{ object_id: number }[]> =>
-    ledger.query((db) => {
-      const query = db
-        .selectFrom("copies")
-        .innerJoin("objects", "objects.id", "copies.object_id")
-        .select("copies.object_id")
-        .where(ofAttempt(request))
-        .where("status", "in", UNFINISHED)
-        .where((row) => row("lease_until", "is", null).or("lease_until", "<", ledger.now()))
-        .$if(ownOnly, (query) => query.where(sql`${sql.ref("position")} % ${lanes}`, "=", lane))
-        .orderBy("position");
-      return ledger.database.first(query, count).execute();
-    });
-
-  const own = await claimable(groupSize, true);
-  if (own.length > 0) return { objectIds: own.map((row) => row.object_id), blocked: false };
-  const blocked = await releaseDeadHolders(ledger, request);
-  const others = await claimable(lanes, false);
-  const taken = others[lane % others.length];
-  return taken ? { objectIds: [taken.object_id], blocked: false } : { objectIds: [], blocked };
+export function nextGroup(ledger: Ledger, request: GroupRequest): Promise<Group> {
+  return ledger.query(async (db) => {
+    const own = await claimable(ledger, db, request, request.groupSize, true);
+    if (own.objectIds.length > 0) return own;
+    const { objectIds, blocked } = await claimable(ledger, db, request, request.lanes, false);
+    const taken = objectIds[request.lane % objectIds.length];
+    return { objectIds: taken === undefined ? [] : [taken], blocked };
+  });
 }

@@ -57,6 +57,7 @@ export interface RunFilter {
   id?: string;
   triggerKey?: string;
   unsuccessful?: boolean;
+  latestSlot?: Slot;
   limit: number;
 }
 
@@ -100,12 +101,13 @@ async function attemptsByRun(ledger: Ledger, runIds: string[]): Promise<Map<stri
 /** Newest slot first. */
 export async function listRuns(
   ledger: Ledger,
-  { id, triggerKey, unsuccessful, limit }: RunFilter,
+  { id, triggerKey, unsuccessful, latestSlot, limit }: RunFilter,
 ): Promise<RunSummary[]> {
   const runs = await ledger.query((db) => {
     let query = db.selectFrom("runs").selectAll().orderBy("slot", "desc").orderBy("created_at", "desc");
     if (id !== undefined) query = query.where("id", "=", id);
     if (triggerKey !== undefined) query = query.where("trigger_key", "=", triggerKey);
+    if (latestSlot !== undefined) query = query.where("slot", "<=", latestSlot);
     if (unsuccessful) query = query.where("status", "<>", "succeeded");
     return ledger.database.first(query, limit).execute();
   });

@@ -19,7 +19,7 @@ export interface Claim extends Lease {
   pipeline: string;
   triggerName: string;
   forced: boolean;
-  /** The attempt's own lookback. */
+  /** The lookback that the run asks for. */
   lookbackSeconds?: number;
   lostHolders: number;
   /** Left by an earlier holder. */
@@ -56,11 +56,9 @@ function readClaim(db: Db, { runId, attempt, objectId }: CopyKey): Promise<Claim
     .selectFrom("run_objects")
     .innerJoin("objects", "objects.id", "run_objects.object_id")
     .innerJoin("runs", "runs.id", "run_objects.run_id")
-    .innerJoin("attempts", "attempts.run_id", "run_objects.run_id")
-    .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced", "lookback_seconds"])
+    .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced_in", "lookback_seconds"])
     .where("run_objects.run_id", "=", runId)
     .where("run_objects.object_id", "=", objectId)
-    .where("attempts.attempt", "=", attempt)
     .executeTakeFirstOrThrow()
     .then((row) => ({
       runId,
@@ -70,7 +68,7 @@ function readClaim(db: Db, { runId, attempt, objectId }: CopyKey): Promise<Claim
       name: row.name,
       pipeline: row.pipeline,
       triggerName: row.trigger_name,
-      forced: row.forced === 1,
+      forced: row.forced_in === attempt,
       lookbackSeconds: row.lookback_seconds ?? undefined,
       lostHolders: row.lost_holders,
       sealed: row.sealed === null ? undefined : JSON.parse(row.sealed),

@@ -93,6 +93,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         done: "integer",
         attempt: "integer",
         forced_in: "integer",
+        lookback_seconds: "integer?",
       },
       ["run_id", "object_id"],
     ),

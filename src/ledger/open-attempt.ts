@@ -1,22 +1,17 @@
-import type { Selection } from "../control/selection";
 import { Refusal } from "../model/errors";
 import { type AttemptRow, endAttempt, isLive, selectAttempts } from "./attempts";
 import { readTwoColumns, writeTwoColumns } from "./control-rows";
 import { adoptWaitingEdits, sameColumns, storeEdits } from "./hand-edits";
 import type { Ledger } from "./ledger";
-import { type PlannedObject, planOpening, readStanding, type Standing } from "./opening-plan";
+import { type Intent, type PlannedObject, planOpening, readStanding, type Standing } from "./opening-plan";
 import { addRuns, type Run } from "./runs";
 import { type AttemptKey, type Db, flag, groupBy, inChunks } from "./tables";
 
-export interface Opening {
-  run: Run;
-  selection: Selection;
+export interface Opening extends Intent {
   /** Opening twice with one token gives the same attempt. */
   token: string;
   startedBy: string;
   process?: string;
-  force: boolean;
-  lookbackSeconds?: number;
 }
 
 async function supersede(ledger: Ledger, db: Db, run: Run, last: AttemptRow): Promise<void> {
@@ -35,33 +30,34 @@ async function listObjects(
   force: boolean,
 ): Promise<void> {
   const forced = force ? { forced_in: attempt } : {};
-  for (const chunk of inChunks(plan.filter(({ id }) => !standing.done.has(id)))) {
-    const rows = chunk.map(({ id, name, done }) => ({
+  for (const chunk of inChunks(plan.filter(({ id }) => !standing.listed.has(id)))) {
+    const rows = chunk.map(({ id, name, done, lookbackSeconds }) => ({
       run_id: runId,
       object_id: id,
       name,
       done: flag(done),
       attempt,
       forced_in: 0,
+      lookback_seconds: lookbackSeconds ?? null,
       ...forced,
     }));
     await db.insertInto("run_objects").values(rows).execute();
   }
   const ofRun = db.updateTable("run_objects").where("run_id", "=", runId);
-  const known = plan.filter(({ id }) => standing.done.has(id));
-  for (const group of groupBy(known, (object) => object.done)) {
+  const known = plan.filter(({ id }) => standing.listed.has(id));
+  for (const group of groupBy(known, (object) => [object.done, object.lookbackSeconds])) {
     for (const ids of inChunks(group.map(({ id }) => id))) {
       await ofRun
         .where("object_id", "in", ids)
-        .set({ done: flag(group[0].done), attempt, ...forced })
+        .set({ done: flag(group[0].done), lookback_seconds: group[0].lookbackSeconds ?? null, attempt, ...forced })
         .execute();
     }
   }
   // Mending a row often changes its table's name.
   const stored = await db.selectFrom("run_objects").select(["object_id", "name"]).where("run_id", "=", runId).execute();
   const names = new Map(stored.map((row) => [row.object_id, row.name]));
-  for (const { id, name } of known) {
-    if (names.get(id) !== name) await ofRun.where("object_id", "=", id).set({ name }).execute();
+  for (const { id, name, done } of known) {
+    if (!done && names.get(id) !== name) await ofRun.where("object_id", "=", id).set({ name }).execute();
   }
   const copies = plan
     .filter((object) => !object.done)
@@ -93,11 +89,14 @@ async function showInColumns(ledger: Ledger, db: Db, plan: PlannedObject[], stan
 export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKey> {
   const { run, selection, token, force } = opening;
   return ledger.exclusively(async (db) => {
-    // Locks every object. A copy recorded between the reads below would look like a hand edit.
-    await db
-      .updateTable("objects")
-      .set((row) => ({ fence: row.ref("fence") }))
-      .execute();
+    // Locks the objects: a copy recorded between the reads below would look like a hand edit.
+    for (const ids of inChunks(selection.objects.map(({ id }) => id))) {
+      await db
+        .updateTable("objects")
+        .set((row) => ({ fence: row.ref("fence") }))
+        .where("id", "in", ids)
+        .execute();
+    }
 
     const attempts = await selectAttempts(ledger, db).where("run_id", "=", run.id).orderBy("attempt").execute();
     const repeated = attempts.find((attempt) => attempt.token === token);
@@ -106,9 +105,8 @@ export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKe
     if (last?.status === "running") await supersede(ledger, db, run, last);
     const key = { runId: run.id, attempt: (last?.attempt ?? 0) + 1 };
 
-    const columns = await readTwoColumns(ledger, db);
-    const standing = await readStanding(db, run, selection, columns);
-    const plan = planOpening(run, selection, columns, standing, force);
+    const standing = await readStanding(db, opening, await readTwoColumns(ledger, db));
+    const plan = planOpening(opening, standing);
 
     await addRuns(ledger, db, [run]);
     await storeEdits(ledger, db, standing.edits);
@@ -134,7 +132,7 @@ export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKe
         lookback_seconds: opening.lookbackSeconds,
         listed: plan.length,
         skipped: plan.filter((object) => object.done).length,
-        left_out: selection.leftOut.filter((id) => !standing.done.get(id)).length,
+        left_out: selection.leftOut.filter((id) => !standing.listed.get(id)?.done).length,
         lease_until: ledger.leaseEnd(),
         started_at: ledger.now(),
       })

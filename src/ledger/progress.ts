@@ -1,4 +1,5 @@
 import type { Ledger } from "./ledger";
+import type { SealedCopy } from "./seals";
 import type { SourceSchema } from "./source-schemas";
 
 /** Where an object's copies have got to. */
@@ -8,17 +9,20 @@ export interface Progress {
   /** The last watermark that a copy reached. */
   watermark: string | null;
   schema?: SourceSchema;
+  /** Where a sealed copy waits to be published. */
+  sealedOutput?: string;
 }
 
 export async function readProgress(ledger: Ledger, objectId: number): Promise<Progress> {
   const row = await ledger.query((db) =>
     db
       .selectFrom("objects")
-      .select(["sequence_number", "watermark", "source_schema"])
+      .select(["sequence_number", "watermark", "source_schema", "sealed"])
       .where("id", "=", objectId)
       .executeTakeFirst(),
   );
   return {
+    sealedOutput: row?.sealed ? (JSON.parse(row.sealed) as SealedCopy).prepared?.output : undefined,
     sequence: row?.sequence_number ?? 0,
     watermark: row?.watermark ?? null,
     schema: row?.source_schema ? JSON.parse(row.source_schema) : undefined,

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Trigger } from "../config/config";
 import type { Slot } from "../control/slots";
+import { digest } from "../model/digest";
 import type { Ledger } from "./ledger";
 import { type Db, inChunks } from "./tables";
 
@@ -13,8 +13,7 @@ export interface Run {
 
 /** Names ignore letter case, whatever the database's collation does. */
 export function triggerKey(pipeline: string, triggerName: string): string {
-  const names = JSON.stringify([pipeline.toLowerCase(), triggerName.toLowerCase()]);
-  return createHash("sha256").update(names).digest("hex").slice(0, 8);
+  return digest([pipeline.toLowerCase(), triggerName.toLowerCase()], 8);
 }
 
 /** A name for a trigger at a time, fit for a URL and for an orchestration's instance id. */

@@ -10,6 +10,8 @@ import type { AttemptKey, Db } from "./tables";
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
 export interface SealedCopy extends AttemptKey {
   sink: string;
+  /** A digest of where the row sent it. */
+  target: string;
   /** Absent if there is nothing to publish. */
   prepared?: Prepared<unknown>;
   sequence: number;
@@ -19,6 +21,8 @@ export interface SealedCopy extends AttemptKey {
   bytes: number;
   window?: { low: string | null; high: string | null };
   move?: WatermarkMove;
+  /** The highest that this source's copies have reached. */
+  watermark: string | null;
   schema: SourceSchema;
   warnings: string[];
   timeoutSeconds: number;
@@ -52,7 +56,7 @@ export async function dropSeal(ledger: Ledger, lease: Lease): Promise<void> {
 async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attempt }: SealedCopy): Promise<number> {
   const done = db
     .updateTable("run_objects")
-    .set({ done: 1 })
+    .set({ done: 1, lookback_seconds: null })
     .where("run_id", "=", runId)
     .where("object_id", "=", objectId);
   if (!(await changed(done.where("forced_in", "<=", attempt)))) return attempt;
@@ -79,21 +83,25 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
 
 /**
  * Records a published copy in one transaction: the ledger's success, the watermark and the two columns.
+ * Without `succeeds`, the object is still to be copied in its run.
  * Returns true if that finished the lease's own copy, and then releases the lease.
  */
-export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<boolean> {
+export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeeds: boolean): Promise<boolean> {
   const { objectId } = lease;
   const { runId, move, window } = sealed;
   const progress = {
     sealed: null,
-    watermark: move?.to,
+    watermark: sealed.watermark,
     source_schema: JSON.stringify(sealed.schema),
     offered_schema: null,
   };
   return ledger.transaction(async (db) => {
     if (!(await changed(heldObject(db, lease).set(progress)))) throw new LeaseLost();
     if (move) await moveWatermark(ledger, db, objectId, move);
-    const attempt = await markDone(ledger, db, objectId, sealed);
+    const attempt = succeeds ? await markDone(ledger, db, objectId, sealed) : sealed.attempt;
+    const isOwn = runId === lease.runId && attempt === lease.attempt;
+    // This row is about to describe the copy from the new source.
+    if (isOwn && !succeeds) return false;
     await copyRow(db, { runId, attempt, objectId })
       .set({
         status: "copied",
@@ -108,7 +116,6 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promis
         output_name: sealed.prepared?.output,
       })
       .execute();
-    const isOwn = runId === lease.runId && attempt === lease.attempt;
     if (isOwn) await heldObject(db, lease).set(RELEASED).execute();
     return isOwn;
   });

@@ -3,8 +3,9 @@ import { heldObject, type Lease } from "./leases";
 import type { Ledger } from "./ledger";
 
 export interface SourceSchema {
-  /** A digest of the row's source and mappings. Editing those is no drift: it starts a new schema. */
-  of: string;
+  /** Digests of the row's source and mappings. Editing those is no drift: it starts a new schema. */
+  source: string;
+  mappings: string;
   columns: SchemaColumn[];
 }
 

@@ -65,6 +65,8 @@ export interface Tables {
     attempt: number;
     /** The last attempt that forced it: a read from before that one does not count. */
     forced_in: number;
+    /** The lookback that an attempt asked for, until the object succeeds. */
+    lookback_seconds: number | null;
   };
   copies: {
     run_id: string;

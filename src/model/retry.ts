@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { TransientError } from "./errors";
 
-const DELAYS_MS = [200, 1_000, 3_000];
+const DELAYS_MS = [50, 200, 1_000, 3_000];
 
 /** Repeats `work` after a transient fault. The jitter keeps the victims of one deadlock from meeting again. */
 export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {

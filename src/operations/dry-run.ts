@@ -1,16 +1,20 @@
 import type { Trigger } from "../config/config";
 import { parseObject } from "../control/copy-object";
-import { selectObjects } from "../control/selection";
 import type { Slot } from "../control/slots";
 import { planCopy } from "../copy/plan";
 import type { Workspace } from "../copy/workspace";
-import { hasTwoColumns, readRow, readSummaries, readTwoColumns } from "../ledger/control-rows";
+import { hasTwoColumns, readRow, readTwoColumns } from "../ledger/control-rows";
 import type { ObjectReport } from "../ledger/history";
 import { hasLedger } from "../ledger/migrate";
-import { planOpening, type Reason, readStanding, standingWithoutLedger } from "../ledger/opening-plan";
-import { readProgress } from "../ledger/progress";
-import { runOf } from "../ledger/runs";
-import { type RunOrder, requireTrigger } from "../orchestration/open-run";
+import {
+  type PlannedObject,
+  planOpening,
+  type Reason,
+  readStanding,
+  standingWithoutLedger,
+} from "../ledger/opening-plan";
+import { type Progress, readProgress } from "../ledger/progress";
+import { intentOf, type RunOrder, requireTrigger } from "../orchestration/open-run";
 
 export interface ObjectPreview extends ObjectReport {
   reason: Reason;
@@ -29,17 +33,17 @@ export interface DryRunReport {
 async function previewCopy(
   workspace: Workspace,
   trigger: Trigger,
-  order: RunOrder,
-  objectId: number,
+  { id: objectId, lookbackSeconds }: PlannedObject,
   ledgerExists: boolean,
-): Promise<Pick<ObjectReport, "status" | "window" | "error">> {
+): Promise<Pick<ObjectReport, "status" | "window" | "warnings" | "error">> {
   const ledger = await workspace.ledger();
   try {
     const object = parseObject(await readRow(ledger, objectId), trigger.pipeline);
+    const progress: Progress = ledgerExists ? await readProgress(ledger, objectId) : { sequence: 0, watermark: null };
     const request = {
       object,
-      lookback: { ofRun: order.lookbackSeconds, ofTrigger: trigger.lookbackSeconds },
-      progress: ledgerExists ? await readProgress(ledger, objectId) : { sequence: 0, watermark: null },
+      lookback: { ofRun: lookbackSeconds, ofTrigger: trigger.lookbackSeconds },
+      progress,
       staging: { owner: "dry-run", fence: 0 },
     };
     const { window } = await planCopy(
@@ -47,7 +51,11 @@ async function previewCopy(
       request,
       AbortSignal.timeout(object.timeoutSeconds * 1_000),
     );
-    return { status: "pending", window: window && { low: window.low, high: window.high } };
+    const waiting = progress.sealedOutput;
+    const warnings = waiting
+      ? [`An earlier copy is first to be published to ${waiting}, which may change the window.`]
+      : undefined;
+    return { status: "pending", window: window && { low: window.low, high: window.high }, warnings };
   } catch (error) {
     return { status: "failed", error: workspace.explain(error) };
   }
@@ -57,22 +65,21 @@ async function previewCopy(
 export async function dryRun(workspace: Workspace, order: RunOrder): Promise<DryRunReport> {
   const trigger = requireTrigger(workspace.config, order.triggerName);
   const ledger = await workspace.ledger();
-  const run = runOf(trigger, order.slot);
-  const selection = selectObjects(await readSummaries(ledger), trigger, order.only);
+  const intent = await intentOf(workspace, trigger, order);
+  const { run } = intent;
   const ledgerExists = await hasLedger(ledger);
   const plan = await ledger.query(async (db) => {
     const columns = (await hasTwoColumns(ledger, db)) ? await readTwoColumns(ledger, db) : new Map();
-    const standing = ledgerExists
-      ? await readStanding(db, run, selection, columns)
-      : standingWithoutLedger(selection, columns);
-    return planOpening(run, selection, columns, standing, order.force ?? false);
+    const standing = ledgerExists ? await readStanding(db, intent, columns) : standingWithoutLedger(intent, columns);
+    return planOpening(intent, standing);
   });
 
   const objects: ObjectPreview[] = [];
-  for (const { id, name, done, reason } of plan.sort((a, b) => a.id - b.id)) {
+  for (const planned of plan.sort((a, b) => a.id - b.id)) {
+    const { id, name, done, reason } = planned;
     const preview = done
       ? { status: "skipped" as const }
-      : await previewCopy(workspace, trigger, order, id, ledgerExists);
+      : await previewCopy(workspace, trigger, planned, ledgerExists);
     objects.push({ id, name, ...preview, reason });
   }
   const status = objects.some((object) => object.status === "failed") ? "failed" : "succeeded";

@@ -1,5 +1,5 @@
 import type { Trigger } from "../config/config";
-import { currentSlot, slotOfTimestamp } from "../control/slots";
+import { currentSlot, presentTime, slotOfTimestamp } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import type { RunSummary } from "../ledger/history";
 import { runOf } from "../ledger/runs";
@@ -54,10 +54,9 @@ export function orderRun({ config, now }: Workspace, request: RunRequest, starte
 
 /** Whether the order is for a slot that has not begun, as after a slip in the year. */
 export function isEarly({ config, now }: Workspace, { triggerName, slot }: RunOrder): boolean {
-  return slot > slotOfTimestamp(requireTrigger(config, triggerName), now().toISOString());
+  return slot > presentTime(requireTrigger(config, triggerName), now());
 }
 
-/** A retry looks back as far as the attempt that it mends, or the late rows that it was after would be missed. */
 function orderAgain(trigger: Trigger, run: RunSummary, startedBy: string): RunOrder {
   const slot = run.targetTriggerTimestamp;
   if (runOf(trigger, slot).id !== run.runId) {
@@ -65,7 +64,7 @@ function orderAgain(trigger: Trigger, run: RunSummary, startedBy: string): RunOr
       `Run ${run.runId} is of pipeline "${run.pipeline}", which its trigger no longer names. Start a new run.`,
     );
   }
-  return { triggerName: trigger.name, slot, lookbackSeconds: run.attempts.at(-1)?.lookbackSeconds, startedBy };
+  return { triggerName: trigger.name, slot, startedBy };
 }
 
 export async function orderRetryOfRun(workspace: Workspace, runId: string, startedBy: string): Promise<RunOrder> {
@@ -79,6 +78,9 @@ export async function orderRetryOfTrigger(
   startedBy: string,
 ): Promise<RunOrder> {
   const [run] = await findRuns(workspace, { triggerName, unsuccessful: true, limit: 1 });
-  if (!run) throw new Refusal(`Trigger "${triggerName}" has no run that did not succeed. Use "run" to start one.`);
+  if (!run)
+    throw new Refusal(
+      `Trigger "${triggerName}" has no run that did not succeed. Use "run" to start one, or to act on a hand edit.`,
+    );
   return orderAgain(requireTrigger(workspace.config, triggerName), run, startedBy);
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import type { Slot } from "../control/slots";
 import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
@@ -36,6 +37,8 @@ export async function runHere(workspace: Workspace, order: RunOrder, observer: O
 
   // The ledger hears of a cancel first, so that no lane takes up an object that another has just let go.
   const stop = new AbortController();
+  // Every lane listens.
+  setMaxListeners(0, stop.signal);
   const cancel = (): void =>
     void stopAttempt(ledger, opened, "cancelled").then(
       () => stop.abort(),

@@ -1,4 +1,4 @@
-import { nextOccurrence } from "../control/slots";
+import { nextOccurrence, presentTime } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import { listObjects, listRuns, type ObjectReport, type RunSummary, triggersWithRuns } from "../ledger/history";
 import { hasLedger } from "../ledger/migrate";
@@ -23,7 +23,12 @@ export async function triggerStatuses(workspace: Workspace): Promise<TriggerStat
   const statuses: TriggerStatus[] = [];
   for (const key of new Set([...configured.keys(), ...withRuns])) {
     const trigger = configured.get(key);
-    const [lastRun] = withRuns.includes(key) ? await listRuns(ledger, { triggerKey: key, limit: 1 }) : [];
+    const newest = async (latestSlot?: string): Promise<RunSummary | undefined> =>
+      (await listRuns(ledger, { triggerKey: key, latestSlot, limit: 1 }))[0];
+    // A run started early must not hide tonight's.
+    const lastRun = withRuns.includes(key)
+      ? ((await newest(trigger && presentTime(trigger, workspace.now()))) ?? (await newest()))
+      : undefined;
     const objects = lastRun?.attempts.at(-1)?.counts.failed ? await listObjects(ledger, lastRun) : [];
     statuses.push({
       triggerName: trigger?.name ?? lastRun?.triggerName ?? key,

@@ -1,12 +1,13 @@
 import { type Config, findTrigger, type Trigger } from "../config/config";
 import { selectObjects } from "../control/selection";
-import type { Slot } from "../control/slots";
+import { presentTime, type Slot, slotNamedBy } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import { runningAttempt, stopAttempt } from "../ledger/attempts";
 import { readSummaries } from "../ledger/control-rows";
 import type { Ledger } from "../ledger/ledger";
 import { prepareLedger } from "../ledger/migrate";
 import { openAttempt } from "../ledger/open-attempt";
+import type { Intent } from "../ledger/opening-plan";
 import { recordMissedRuns, runOf } from "../ledger/runs";
 import type { AttemptKey } from "../ledger/tables";
 import { listed, Refusal } from "../model/errors";
@@ -60,27 +61,35 @@ export async function stopIfAbandoned(
   }
 }
 
+/** What the order asks for, given the control table as it is now. Writes nothing. */
+export async function intentOf(workspace: Workspace, trigger: Trigger, order: RunOrder): Promise<Intent> {
+  return {
+    run: runOf(trigger, order.slot),
+    selection: selectObjects(await readSummaries(await workspace.ledger()), trigger, order.only),
+    force: order.force ?? false,
+    lookbackSeconds: order.lookbackSeconds,
+    presentTime: presentTime(trigger, workspace.now()),
+    slotNamedBy: (time) => slotNamedBy(trigger, workspace.config.triggers, time),
+  };
+}
+
 export async function openRun(workspace: Workspace, order: RunOrder, caller: Caller): Promise<OpenedAttempt> {
   const trigger = requireTrigger(workspace.config, order.triggerName);
   // Selecting comes first, so that a refused order does not even create the ledger.
+  const intent = await intentOf(workspace, trigger, order);
   const ledger = await workspace.ledger();
-  const selection = selectObjects(await readSummaries(ledger), trigger, order.only);
   await prepareLedger(ledger);
   // Apart from the opening, which a live attempt may refuse.
   await recordMissedRuns(
     ledger,
     (order.missedSlots ?? []).map((slot) => runOf(trigger, slot)),
   );
-  const run = runOf(trigger, order.slot);
-  await stopIfAbandoned(ledger, run.id, caller);
+  await stopIfAbandoned(ledger, intent.run.id, caller);
   const key = await openAttempt(ledger, {
-    run,
-    selection,
+    ...intent,
     token: caller.token,
     process: caller.process,
     startedBy: order.startedBy,
-    force: order.force ?? false,
-    lookbackSeconds: order.lookbackSeconds,
   });
   const { maxConcurrentCopies, groupSize } = trigger.pipeline;
   return { ...key, triggerName: trigger.name, slot: order.slot, maxLanes: maxConcurrentCopies, groupSize };

@@ -1,4 +1,5 @@
 import { describeRun, findRuns } from "../../src/operations/history";
+import { triggerStatuses } from "../../src/operations/status";
 import { onEveryEngine } from "../support/engines";
 import { createScenarioSite, statuses } from "../support/site";
 import { gate } from "../support/waiting";
@@ -65,6 +66,30 @@ onEveryEngine((engine) => {
       [JUNE_1, 1],
       [JUNE_1, 1],
     ]);
+  });
+
+  test("a time within a slot, as a procedure writes it, stands for that slot", async () => {
+    const site = await createScenarioSite(engine, { twoColumns: true });
+    await site.edit(1, { LastTriggeredTimestamp: "2024-06-01 03:00:07", IsLastTriggerSuccessful: 1 });
+    await site.edit(2, { LastTriggeredTimestamp: "2024-06-01 03:00:09", IsLastTriggerSuccessful: 0 });
+    expect(statuses(await site.run())).toEqual({ 1: "skipped", 2: "copied" });
+    expect(await site.twoColumns()).toEqual([
+      [JUNE_1, 1],
+      [JUNE_1, 1],
+    ]);
+    await site.edit(1, { LastTriggeredTimestamp: "2024-06-01 09:30:00", IsLastTriggerSuccessful: 0 });
+    expect(statuses(await site.run())).toEqual({ 1: "copied", 2: "skipped" });
+  });
+
+  test("a run for a slot far ahead hides neither the columns nor the status of the present one", async () => {
+    const site = await createScenarioSite(engine);
+    await site.run({ timestamp: "2099-01-01" });
+    await site.run();
+    expect(await site.twoColumns()).toEqual([
+      [JUNE_1, 1],
+      [JUNE_1, 1],
+    ]);
+    expect(await triggerStatuses(site.shared())).toMatchObject([{ lastRun: { targetTriggerTimestamp: JUNE_1 } }]);
   });
 
   test("an edit made during a copy is not overwritten by its success", async () => {

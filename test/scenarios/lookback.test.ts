@@ -60,6 +60,21 @@ onEveryEngine((engine) => {
     expect((await site.retry()).objects).toMatchObject([{ status: "copied", rows: 2 }]);
   });
 
+  test("a run's lookback stays with each object until it succeeds, and reaches no other", async () => {
+    const site = await siteWithLateRow();
+    await site.addObject("adf_metadata_01", {
+      SinkObjectSettings: site.file("other.csv"),
+      DataLoadingBehaviorSettings: delta("update_timestamp", JUNE_3),
+    });
+    const timestamp = "2024-06-02";
+    await site.db.rename("adf_metadata_01", "away");
+    await site.run({ timestamp, only: [1], increment: -1 });
+    await site.run({ timestamp, only: [2] });
+    await site.db.rename("away", "adf_metadata_01");
+    expect((await site.run({ timestamp })).objects).toMatchObject([{ rows: 2 }, { rows: 0 }]);
+    expect((await site.run({ timestamp, force: true })).objects).toMatchObject([{ rows: 0 }, { rows: 0 }]);
+  });
+
   test("a positive increment is refused for a run, and fails its object in a row", async () => {
     const site = await siteWithLateRow();
     await expect(site.run({ increment: 1 })).rejects.toThrow(

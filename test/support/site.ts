@@ -36,6 +36,7 @@ export function idsWith(status, report) {
 /** A database `db` with ADF's control table, a lake, a database `dw` for table sinks, and a tidemark.yaml that joins them. */
 class Site {
   lastId = 0;
+  clock = "2025-01-01T00:00:00Z";
 
   constructor(db, dw, lake, options) {
     this.dw = dw;
@@ -168,7 +169,6 @@ class Site {
 
   /** Runs a trigger in this process, at the time `at`, or in a given workspace. */
   async run({
-    at = "2024-06-01T03:00:00Z",
     workspace,
     trigger = "Daily",
     timestamp,
@@ -176,6 +176,7 @@ class Site {
     only,
     force,
     observer,
+    at = timestamp ? "2025-01-01T00:00:00Z" : "2024-06-01T03:00:00Z",
   } = {}) {
     const request = {
       triggerName: trigger,

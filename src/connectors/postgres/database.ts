@@ -13,13 +13,15 @@ const MOST_CONNECTIONS = 10;
 const STATEMENT_TIMEOUT_MS = 120_000;
 
 /** The pool as Kysely wants it, with errors that say whether they are transient. */
-function translating(pool: pg.Pool): PostgresPool {
+function translating(pool: pg.Pool, leaseSeconds: number): PostgresPool {
+  // A process that freezes inside a transaction would otherwise hold its locks until its connection ends.
+  const begin = `begin; set local idle_in_transaction_session_timeout = ${leaseSeconds * 1_000}`;
   return {
     async connect() {
       const client = await pool.connect().catch(rethrow);
       let failed = false;
       const query = (text: string, values: unknown[]): Promise<unknown> =>
-        client.query(text, values).catch((error) => {
+        client.query(text === "begin" ? begin : text, values).catch((error) => {
           // After an error the state of the connection, and of its transaction, is not known.
           failed = true;
           return rethrow(error);
@@ -30,10 +32,10 @@ function translating(pool: pg.Pool): PostgresPool {
   };
 }
 
-export async function postgresDatabase(settings: PostgresSettings): Promise<Database> {
+export async function postgresDatabase(settings: PostgresSettings, leaseSeconds: number): Promise<Database> {
   const pool = await openPool(settings, { max: MOST_CONNECTIONS, query_timeout: STATEMENT_TIMEOUT_MS });
   return {
-    dialect: new PostgresDialect({ pool: translating(pool) }),
+    dialect: new PostgresDialect({ pool: translating(pool, leaseSeconds) }),
     types: {
       key: "text",
       text: "text",

@@ -1,9 +1,10 @@
 import { DatabaseError } from "pg";
 import { codeOf, messageOf, TransientError } from "../../model/errors";
 
-/** Connection faults, serialization failures and deadlocks, too many connections, a server stopping or starting. */
-const TRANSIENT_STATES = /^(08|40001|40P01|53300|57P0[123])/;
+/** Connection faults, serialization failures and deadlocks, an idle transaction ended, too many connections, a server stopping or starting. */
+const TRANSIENT_STATES = /^(08|25P03|40001|40P01|53300|57P0[123])/;
 const TRANSIENT_SOCKET_CODES = new Set(["ECONNRESET", "ECONNREFUSED", "ETIMEDOUT", "EPIPE", "EAI_AGAIN"]);
+const DROPPED = /^Connection terminated|not queryable$|^timeout exceeded when trying to connect$|^Query read timeout$/;
 const DATA_EXCEPTION = "22";
 
 export function translate(error: unknown): Error {
@@ -13,10 +14,9 @@ export function translate(error: unknown): Error {
     const cause = code.startsWith(DATA_EXCEPTION) ? error.message.replace(/".*"/s, '"…"') : error.message;
     return new (TRANSIENT_STATES.test(code) ? TransientError : Error)(`${cause} (SQLSTATE ${code})`);
   }
-  // The driver gives no code for a connection that has closed.
-  const dropped =
-    TRANSIENT_SOCKET_CODES.has(codeOf(error) ?? "") || /^Connection terminated|not queryable$/.test(messageOf(error));
-  return new (dropped ? TransientError : Error)(messageOf(error));
+  // The driver gives no code for a connection that has closed or timed out.
+  const dropped = TRANSIENT_SOCKET_CODES.has(codeOf(error) ?? "") || DROPPED.test(messageOf(error));
+  return new (dropped ? TransientError : Error)(`PostgreSQL: ${messageOf(error)}`);
 }
 
 export function rethrow(error: unknown): never {

@@ -14,5 +14,5 @@ export type PostgresSettings = z.infer<typeof postgresSettings>;
 export const postgres: Connector<PostgresSettings> = {
   source: async (settings) => (await import("./reader")).postgresSource(settings),
   sink: async (settings) => (await import("./writer")).postgresSink(settings),
-  control: async (settings) => (await import("./database")).postgresDatabase(settings),
+  control: async (settings, { leaseSeconds }) => (await import("./database")).postgresDatabase(settings, leaseSeconds),
 };

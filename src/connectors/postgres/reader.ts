@@ -1,6 +1,6 @@
 import pg from "pg";
 import { parseCell } from "../../model/cell-text";
-import { type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
+import type { ColumnType } from "../../model/columns";
 import type { Isolation, Reading, Source } from "../source";
 import { type Cursor, doubleQuote, type Field, type Statement } from "../sql/reader";
 import { RowStream } from "../sql/row-stream";
@@ -26,16 +26,8 @@ const ISOLATION: Record<Isolation, string> = {
   Serializable: "serializable",
 };
 
-/** A numeric that Parquet's and Arrow's decimal cannot hold travels as text. */
-function portable(type: ColumnType | undefined): ColumnType | undefined {
-  if (type?.kind !== "decimal") return type;
-  return type.precision <= MOST_DECIMAL_DIGITS && type.scale >= 0 && type.scale <= type.precision
-    ? type
-    : { kind: "text" };
-}
-
 function toField({ name, dataTypeID }: pg.FieldDef, declared: string): Field {
-  const type = portable(typeOfDeclared(declared));
+  const type = typeOfDeclared(declared);
   // A type made by a user, such as an enum, may not exist in the sink's database.
   const native = dataTypeID < FIRST_USER_OID ? { engine: ENGINE, type: declared } : undefined;
   return { name, declared, type, native, decode: (text) => parseCell(type as ColumnType, text as string) };

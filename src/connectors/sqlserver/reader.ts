@@ -1,7 +1,6 @@
 import type { TokenCredential } from "@azure/identity";
 import mssql from "mssql";
 import type { Column } from "../../model/columns";
-import { TransientError } from "../../model/errors";
 import type { Isolation, Source } from "../source";
 import type { Bind } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
@@ -59,16 +58,15 @@ function bound({ type, declared }: Column, watermark: string, bind: Bind): strin
  * A value above the database's own counter is from elsewhere, and Babelfish cannot tell: neither is lowered.
  */
 async function belowOpenTransactions(pool: mssql.ConnectionPool, highest: bigint): Promise<bigint> {
-  try {
-    const { recordset } = await pool
-      .query("select @@dbts as newest, min_active_rowversion() as oldest_open")
-      .catch(rethrow);
-    const [newest, oldestOpen] = [recordset[0].newest.readBigUInt64BE(), recordset[0].oldest_open.readBigUInt64BE()];
-    return highest <= newest && highest >= oldestOpen ? oldestOpen - 1n : highest;
-  } catch (error) {
-    if (error instanceof TransientError) throw error;
-    return highest;
-  }
+  const ask = async (sql: string): Promise<Record<string, unknown>> =>
+    (await pool.query(sql).catch(rethrow)).recordset[0];
+  if (String((await ask("select @@version as version")).version).startsWith("Babelfish")) return highest;
+  const counters = await ask("select @@dbts as newest, min_active_rowversion() as oldest_open");
+  const [newest, oldestOpen] = [
+    (counters.newest as Buffer).readBigUInt64BE(),
+    (counters.oldest_open as Buffer).readBigUInt64BE(),
+  ];
+  return highest <= newest && highest >= oldestOpen ? oldestOpen - 1n : highest;
 }
 
 export async function sqlServerSource(settings: SqlServerSettings, credential: TokenCredential): Promise<Source> {
