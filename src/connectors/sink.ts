@@ -1,5 +1,6 @@
 import type { FormatName } from "../formats/format";
 import type { Rows } from "../model/batches";
+import type { Column } from "../model/columns";
 import type { TableName } from "../model/names";
 
 export interface TableTarget {
@@ -72,6 +73,8 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   plan(request: OutputRequest): Output;
   /** Whether the rows must end in a column that ranks their watermarks. */
   needsRank?(output: Output): boolean;
+  /** What must change in the sink before it can take these columns. Done with no read open, which it could wait for. */
+  findAlteration?(output: Output, columns: Column[], signal: AbortSignal): Promise<(() => Promise<void>) | undefined>;
   /** Writes one part inside the sink, where no reader finds it. Null: there is nothing to publish. */
   stage(output: Output, rows: Rows, signal: AbortSignal): Promise<Staged<Part> | null>;
   /** Notes all that `publish` needs, for the seal. */

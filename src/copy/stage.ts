@@ -1,6 +1,7 @@
 import type { Connections } from "../connectors/connections";
-import type { Staged } from "../connectors/sink";
+import type { Sink, Staged } from "../connectors/sink";
 import type { Batch, Rows } from "../model/batches";
+import { textForm } from "../model/columns";
 import { listed } from "../model/errors";
 import { type SchemaColumn, schemaChanges } from "../model/schema-changes";
 import type { Plan } from "./plan";
@@ -26,7 +27,11 @@ export class SchemaChanged extends Error {
 }
 
 function checkedColumns({ knownColumns, drift, ranked }: Plan, rows: Rows): SchemaColumn[] {
-  const columns = (ranked ? rows.columns.slice(0, -1) : rows.columns).map(({ name, type }) => ({ name, type }));
+  const columns = (ranked ? rows.columns.slice(0, -1) : rows.columns).map((column) => ({
+    name: column.name,
+    type: column.type,
+    form: textForm(column),
+  }));
   const changes = knownColumns ? schemaChanges(knownColumns, columns) : [];
   if (changes.some(({ breaking }) => breaking || drift === "fail")) {
     throw new SchemaChanged(
@@ -37,24 +42,43 @@ function checkedColumns({ knownColumns, drift, ranked }: Plan, rows: Rows): Sche
   return columns;
 }
 
+async function stageRows(
+  sink: Sink,
+  plan: Plan,
+  { columns, batches }: Rows,
+  signal: AbortSignal,
+): Promise<Pick<StagedCopy, "rows" | "staged">> {
+  let rows = 0;
+  async function* counted(): AsyncIterable<Batch> {
+    for await (const batch of batches) {
+      rows += batch.numRows;
+      yield batch;
+    }
+  }
+  const staged = await sink.stage(plan.output, { columns, batches: counted() }, signal);
+  return { rows, staged };
+}
+
 /** Streams the plan's rows from the source into the sink's staging. */
 export async function stageCopy(connections: Connections, plan: Plan, signal: AbortSignal): Promise<StagedCopy> {
   const { relation, isolation, window, mappings, ranked } = plan;
   const source = await connections.source(plan.source);
   const sink = await connections.sink(plan.sink);
   const warnings: string[] = [];
-  let count = 0;
-  async function* counted(batches: AsyncIterable<Batch>): AsyncIterable<Batch> {
-    for await (const batch of batches) {
-      count += batch.numRows;
-      yield batch;
-    }
-  }
   const warn = (warning: string): void => void warnings.push(warning);
-  return source.read({ relation, isolation, signal }, { window, mappings, ranked, warn }, async (read) => {
-    const columns = checkedColumns(plan, read);
-    const rows = { columns: read.columns, batches: counted(read.batches) };
-    const staged = await sink.stage(plan.output, plan.times === "text" ? withTimesAsText(rows) : rows, signal);
-    return { columns, rows: count, warnings, staged };
-  });
+
+  for (let mayAlter = true; ; mayAlter = false) {
+    const outcome = await source.read(
+      { relation, isolation, signal },
+      { window, mappings, ranked, warn },
+      async (read) => {
+        const columns = checkedColumns(plan, read);
+        const rows = plan.times === "text" ? withTimesAsText(read) : read;
+        const alter = mayAlter && (await sink.findAlteration?.(plan.output, rows.columns, signal));
+        return alter || { columns, warnings, ...(await stageRows(sink, plan, rows, signal)) };
+      },
+    );
+    if (typeof outcome !== "function") return outcome;
+    await outcome();
+  }
 }

@@ -65,6 +65,12 @@ export function holds(outer: ColumnType, inner: ColumnType): boolean {
   }
 }
 
+/** The name of a type that travels as text but is more than text, such as jsonb, xml or an array. */
+export function textForm({ type, declared }: Pick<Column, "type" | "declared">): string | undefined {
+  const isPlain = /^$|char|text|clob/i.test(declared) && !declared.endsWith("[]");
+  return type.kind === "text" && !isPlain ? declared : undefined;
+}
+
 export function describeType(type: ColumnType): string {
   switch (type.kind) {
     case "integer":

@@ -32,15 +32,18 @@ function throughText(from: ColumnType, to: ColumnType): Convert {
 }
 
 /**
- * Turns cells of one type into cells of another. A value that would change throws, with two exceptions: a type
- * with six fractional digits drops the seventh, and one without a zone takes an instant as its UTC time.
- * Lengths are left to the caller, since engines count them differently.
+ * Turns cells of one type into cells of another. A value that would change throws; a type without a zone takes an
+ * instant as its UTC time. Lengths are left to the caller, since engines count them differently.
  */
 export function converter(from: ColumnType, to: ColumnType): Convert {
   const sameCells = !["integer", "float", "decimal"].includes(from.kind) || holds(from, to);
   if (from.kind === to.kind && (from.kind === "text" || from.kind === "binary")) return (cell) => cell;
-  if (sameCells && holds(to, from)) return (cell) => cell;
-  const convert = throughText(from, to);
+  return sameCells && holds(to, from) ? (cell) => cell : throughText(from, to);
+}
+
+/** The same, except that a type with six fractional digits drops the seventh. */
+export function narrowingConverter(from: ColumnType, to: ColumnType): Convert {
+  const convert = converter(from, to);
   const dropsDigit = digitsOf(from) === TICK_DIGITS && digitsOf(to) === TICK_DIGITS - 1;
   return dropsDigit ? (cell) => convert(withoutSeventhDigit(cell)) : convert;
 }

@@ -1,6 +1,13 @@
 import { type Column, describeType, holds } from "./columns";
 
-export type SchemaColumn = Pick<Column, "name" | "type">;
+export interface SchemaColumn extends Pick<Column, "name" | "type"> {
+  /** See `textForm`. */
+  form?: string;
+}
+
+function describe({ type, form }: SchemaColumn): string {
+  return form ?? describeType(type);
+}
 
 /** `carry` and `evolve` accept added and widened columns; `evolve` also adds them to tables that are not ours. */
 export const DRIFT_POLICIES = ["carry", "evolve", "fail"] as const;
@@ -13,18 +20,17 @@ export interface SchemaChange {
 }
 
 export function schemaChanges(before: SchemaColumn[], after: SchemaColumn[]): SchemaChange[] {
-  const oldTypes = new Map(before.map(({ name, type }) => [name, type]));
+  const oldColumns = new Map(before.map((column) => [column.name, column]));
   const newNames = new Set(after.map(({ name }) => name));
   const dropped = before.filter(({ name }) => !newNames.has(name));
   return [
     ...dropped.map(({ name }) => ({ text: `"${name}" was dropped`, breaking: true })),
-    ...after.flatMap(({ name, type }) => {
-      const old = oldTypes.get(name);
-      if (!old) return [{ text: `"${name}" was added as ${describeType(type)}`, breaking: false }];
-      if (describeType(old) === describeType(type)) return [];
-      return [
-        { text: `"${name}" went from ${describeType(old)} to ${describeType(type)}`, breaking: !holds(type, old) },
-      ];
+    ...after.flatMap((column) => {
+      const old = oldColumns.get(column.name);
+      if (!old) return [{ text: `"${column.name}" was added as ${describe(column)}`, breaking: false }];
+      if (describe(old) === describe(column)) return [];
+      const breaking = old.form !== column.form || !holds(column.type, old.type);
+      return [{ text: `"${column.name}" went from ${describe(old)} to ${describe(column)}`, breaking }];
     }),
   ];
 }

@@ -200,7 +200,7 @@ onEveryEngine((engine) => {
       ...site.intoTable("copy", { tableOption: "autoCreate", preCopyScript: "commit" }),
     }));
     expect(await outcome(site)).toMatch(/preCopyScript ended the transaction|transaction count/i);
-    expect([await column(site), await site.watermark(1)]).toEqual([[], "2024-01-01"]);
+    expect([await column(site), await site.watermark(1), await stagingTables(site)]).toEqual([[], "2024-01-01", []]);
     await site.edit(1, site.intoTable("copy"));
     expect([await outcome(site), await column(site)]).toEqual([3, [..."ABC"]]);
   });

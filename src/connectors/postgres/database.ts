@@ -15,7 +15,7 @@ const STATEMENT_TIMEOUT_MS = 120_000;
 /** The pool as Kysely wants it, with errors that say whether they are transient. */
 function translating(pool: pg.Pool, leaseSeconds: number): PostgresPool {
   // A process that freezes inside a transaction would otherwise hold its locks until its connection ends.
-  const begin = `begin; set local idle_in_transaction_session_timeout = ${leaseSeconds * 1_000}`;
+  const begin = `begin isolation level read committed; set local idle_in_transaction_session_timeout = ${leaseSeconds * 1_000}`;
   return {
     async connect() {
       const client = await pool.connect().catch(rethrow);

@@ -1,8 +1,18 @@
 import type { TableName } from "../../model/names";
 import { doubleQuote } from "../sql/reader";
 
+const LONGEST_NAME_BYTES = 63;
+
+/** The server would cut a longer name, and so could take two names for one. */
+export function quote(name: string): string {
+  if (Buffer.byteLength(name) <= LONGEST_NAME_BYTES) return doubleQuote(name);
+  throw new Error(
+    `The name "${name}" is longer than PostgreSQL's ${LONGEST_NAME_BYTES} bytes. Shorten it in the row or its mappings.`,
+  );
+}
+
 export function tableReference({ schema, table }: TableName): string {
-  return schema ? `${doubleQuote(schema)}.${doubleQuote(table)}` : doubleQuote(table);
+  return schema ? `${quote(schema)}.${quote(table)}` : quote(table);
 }
 
 export function placeholder(position: number): string {

@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
-import { messageOf } from "../../model/errors";
+import { codeOf } from "../../model/errors";
 import type { Session, StagedColumn } from "../tables/writer";
 import { rethrow, translate } from "./errors";
 import { tableReference } from "./names";
@@ -21,13 +21,12 @@ function copyText(columns: unknown[][]): string {
 function loadError(error: unknown, columns: StagedColumn[]): Error {
   const [, name] = /^COPY \w+, [^,]+, \S+ (c\d+):/m.exec((error as pg.DatabaseError).where ?? "") ?? [];
   const column = columns.find((column) => column.name === name);
-  const translated = translate(error);
-  return column
-    ? new Error(`Column "${column.target}" holds a value that the sink refuses: ${messageOf(translated)}`)
-    : translated;
+  // The server's own text quotes the value.
+  const refusal = `Column "${column?.target}" holds a value that the sink refuses as ${column?.stagedAs} (SQLSTATE ${codeOf(error)}).`;
+  return column ? new Error(refusal) : translate(error);
 }
 
-function sessionOn(client: pg.PoolClient): Session {
+function sessionOn(client: pg.PoolClient, spoil: () => void): Session {
   const transactionId = async (): Promise<string> =>
     (await client.query("select txid_current() as id").catch(rethrow)).rows[0].id;
   return {
@@ -36,6 +35,8 @@ function sessionOn(client: pg.PoolClient): Session {
       return { rows, changed: rowCount ?? 0 };
     },
     async runScript(sql) {
+      // A SET in the script would stay on the connection.
+      spoil();
       const before = await transactionId();
       await client.query(sql).catch(rethrow);
       return (await transactionId()) === before;
@@ -64,18 +65,21 @@ export async function withSession<T>(
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const client = await pool.connect().catch(rethrow);
-  let failed = false;
+  let spoilt = false;
+  const spoil = (): void => {
+    spoilt = true;
+  };
   const onAbort = (): void => abandon(client);
   if (signal.aborted) client.release();
   signal.throwIfAborted();
   signal.addEventListener("abort", onAbort);
   try {
-    return await work(sessionOn(client));
+    return await work(sessionOn(client, spoil));
   } catch (error) {
-    failed = true;
+    spoil();
     throw signal.aborted ? signal.reason : error;
   } finally {
     signal.removeEventListener("abort", onAbort);
-    if (!signal.aborted) client.release(failed);
+    if (!signal.aborted) client.release(spoilt);
   }
 }

@@ -1,10 +1,9 @@
 import type { Sink } from "../sink";
-import { doubleQuote } from "../sql/reader";
 import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, stringLiteral } from "../tables/writer";
 import { describeTable } from "./catalogue";
 import type { PostgresSettings } from "./index";
-import { placeholder, tableReference } from "./names";
+import { placeholder, quote, tableReference } from "./names";
 import { openPool } from "./pool";
 import { withSession } from "./session";
 import { declare } from "./types";
@@ -13,19 +12,20 @@ export async function postgresSink(settings: PostgresSettings): Promise<Sink> {
   const { stagingSchema } = settings;
   const pool = await openPool(settings);
   return new TableSink({
-    quote: doubleQuote,
+    quote,
     tableReference,
     placeholder,
     stagingSchema,
     session: (signal, work) => withSession(pool, signal, work),
     transaction: (signal, work) =>
       withSession(pool, signal, async (session) => {
-        await session.run("begin");
+        await session.run("begin isolation level read committed");
         const result = await work(session);
         await session.run("commit");
         return result;
       }),
     describe: describeTable,
+    lock: (session, table) => session.run("select pg_advisory_xact_lock(hashtext($1))", [`tidemark ${table.table}`]),
     async stagingTables(session) {
       const { rows } = await session.run("select tablename from pg_tables where schemaname = $1", [stagingSchema]);
       return rows.map((row) => String(row.tablename));
@@ -33,7 +33,7 @@ export async function postgresSink(settings: PostgresSettings): Promise<Sink> {
     declare,
     // IF NOT EXISTS would need the right to create schemas even where this one exists.
     ensureSchema(schema) {
-      const name = doubleQuote(schema);
+      const name = quote(schema);
       const body = `begin if to_regnamespace(${stringLiteral(name)}) is null then create schema ${name}; end if; end`;
       return [`do ${stringLiteral(body)}`];
     },
@@ -43,12 +43,12 @@ export async function postgresSink(settings: PostgresSettings): Promise<Sink> {
     ],
     addColumn: (table, definition) => `alter table ${tableReference(table)} add column ${definition}`,
     widenColumn: (table, { name }, type) =>
-      `alter table ${tableReference(table)} alter column ${doubleQuote(name)} type ${type}`,
+      `alter table ${tableReference(table)} alter column ${quote(name)} type ${type}`,
     insert: (table, columns, select) =>
-      `insert into ${tableReference(table)} (${columns.map(({ name }) => doubleQuote(name)).join(", ")}) overriding system value ${select}`,
+      `insert into ${tableReference(table)} (${columns.map(({ name }) => quote(name)).join(", ")}) overriding system value ${select}`,
     grants: [
-      `grant usage, create on schema ${doubleQuote(stagingSchema)} to <login>`,
-      `grant select, insert, update on ${doubleQuote(stagingSchema)}.tidemark_receipts to <login>`,
+      `grant usage, create on schema ${quote(stagingSchema)} to <login>`,
+      `grant select, insert, update on ${quote(stagingSchema)}.tidemark_receipts to <login>`,
       "grant usage on schema <schema> to <login>",
       "grant select, insert, update on <schema>.<table> to <login>",
     ],

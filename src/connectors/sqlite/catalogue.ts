@@ -3,8 +3,8 @@ import type { Cell, ColumnType } from "../../model/columns";
 import { sameNumber } from "../../model/conversions";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
-import { doubleQuote } from "../sql/reader";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
+import { collationOf, hasSpellings, oneSpelling } from "./keys";
 import { keepsText, toNumber, typeOfDeclared } from "./types";
 
 interface ColumnRow {
@@ -13,19 +13,16 @@ interface ColumnRow {
   notnull: number;
   pk: number;
   hidden: number;
-  /** SQLite shows a collation only through an index on the column. */
-  collation: string | null;
+  collation: string;
 }
 
-const COLUMNS = `
-  select c.name, c.type, c."notnull", c.pk, c.hidden,
-    (select x.coll from pragma_index_list(t.name) i, pragma_index_xinfo(i.name) x where x.cid = c.cid and i."unique") as collation
-  from (select ? as name) t, pragma_table_xinfo(t.name) c`;
+const COLUMNS = `select name, type, "notnull", pk, hidden from pragma_table_xinfo(?)`;
 
 const TABLE = `
   select sql, exists (select 1 from pragma_foreign_key_list(name) where "table" = name collate nocase) as references_itself
   from sqlite_schema where name = ? collate nocase`;
 
+const STORED_AS_IS = ["integer", "float", "binary"];
 const NUMBER = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 
 /** What a column does with text that looks like a number. */
@@ -53,8 +50,9 @@ function encode(type: ColumnType, storage: Storage, cell: Cell): unknown {
   return storage === "keeps text" || !NUMBER.test(text) ? text : asNumber(storage, text);
 }
 
-function toColumn({ name, type: declared, notnull, pk, hidden, collation }: ColumnRow): TableColumn {
-  const type = typeOfDeclared(declared);
+function toColumn(row: ColumnRow, type = typeOfDeclared(row.type)): TableColumn {
+  const { name, type: declared, notnull, pk, hidden, collation } = row;
+  const asKey = hasSpellings(declared, type) ? (reference: string) => oneSpelling(type, reference) : undefined;
   const storage = storageOf(declared, type);
   return {
     name,
@@ -65,18 +63,25 @@ function toColumn({ name, type: declared, notnull, pk, hidden, collation }: Colu
     generated: hidden > 1,
     identity: false,
     // With no type, a staging column keeps each value as it was bound.
-    stagedAs: collation ? `collate ${doubleQuote(collation)}` : "",
+    stagedAs: `collate ${collation}`,
     fromStaged: (reference) => reference,
+    keyOfStaged: asKey,
+    keyOfStored: asKey,
+    typedAs:
+      declared === ""
+        ? (source) => toColumn(row, STORED_AS_IS.includes(source.type.kind) ? source.type : type)
+        : undefined,
     encode: (cell) => encode(type, storage, cell),
   };
 }
 
 export async function describeTable(session: Session, { table }: TableName): Promise<TableShape | undefined> {
   const rows = (await session.run(COLUMNS, [table])).rows as unknown as ColumnRow[];
+  for (const row of rows) row.collation = await collationOf(session, table, row.name);
   const [found] = (await session.run(TABLE, [table])).rows;
   return (
     found && {
-      columns: rows.map(toColumn),
+      columns: rows.map((row) => toColumn(row)),
       primaryKey: rows.filter((row) => row.pk > 0).map((row) => row.name),
       createdByTidemark: String(found.sql).includes(`/* ${CREATED_MARK} */`),
       referencesItself: found.references_itself === 1,

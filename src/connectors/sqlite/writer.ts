@@ -6,6 +6,7 @@ import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, type Result, type Session } from "../tables/writer";
 import { describeTable } from "./catalogue";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
+import { addKeyFunction } from "./keys";
 import { declare } from "./types";
 
 function tableReference({ table }: TableName): string {
@@ -52,6 +53,7 @@ export async function sqliteSink(file: string): Promise<Sink> {
   async function session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
     const database = openFile(file);
+    addKeyFunction(database);
     try {
       return await work(sessionOn(database, signal));
     } finally {
@@ -73,6 +75,8 @@ export async function sqliteSink(file: string): Promise<Sink> {
         return result;
       }),
     describe: describeTable,
+    // Every transaction already holds the file's one write lock.
+    lock: async () => {},
     async stagingTables(session) {
       const { rows } = await session.run("select name from sqlite_schema where type = 'table'");
       return rows.map((row) => String(row.name));

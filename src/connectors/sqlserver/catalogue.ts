@@ -128,6 +128,10 @@ function toColumn(row: ColumnRow): TableColumn {
     identity: row.is_identity,
     stagedAs: stagingType(type),
     fromStaged: (reference) => (isCast ? `cast(${reference} as ${declared})` : reference + collate),
+    // SQL collations compare varchar otherwise than Unicode, and the table's index compares it as varchar.
+    keyOfStaged: /^(var)?char$/.test(typeName)
+      ? (reference) => `cast(${reference}${collate} as ${declared})${collate}`
+      : undefined,
     encode: encoder(row, type ?? { kind: "text" }, declared),
   };
 }

@@ -3,7 +3,7 @@ import { MssqlAdapter, MssqlIntrospector, MssqlQueryCompiler, sql } from "kysely
 import type { Database } from "../database";
 import type { SqlServerSettings } from "./index";
 import { pooledDriver } from "./kysely-driver";
-import { tableReference } from "./names";
+import { tableReference, takeLock } from "./names";
 import { openPool } from "./pool";
 
 const STATEMENT_TIMEOUT_MS = 120_000;
@@ -37,9 +37,7 @@ export async function sqlServerDatabase(settings: SqlServerSettings, credential:
     asText: (column) => sql`cast(${column} as nvarchar(max))`,
     asSlot: (column) => sql`convert(varchar(19), cast(${column} as datetime2), 120)`,
     fromSlot: (slot) => sql`cast(${slot} as datetime2)`,
-    lock: (name) => sql`declare @outcome int;
-      exec @outcome = sp_getapplock @Resource = ${name}, @LockMode = 'Exclusive', @LockOwner = 'Transaction';
-      if @outcome < 0 throw 50000, 'The lock on the ledger was not granted.', 1;`,
+    lock: (name) => sql`declare @name nvarchar(255) = ${name}; ${sql.raw(takeLock("@name"))}`,
     grant: (privileges, table) => [`grant ${privileges} on ${tableReference(table)} to <login>`],
     close: () => pool.close(),
   };

@@ -3,6 +3,7 @@ import { messageOf, TransientError } from "../../model/errors";
 interface DriverError {
   code?: string;
   number?: number;
+  precedingErrors?: DriverError[];
   originalError?: { isTransient?: boolean; errors?: unknown[] };
 }
 
@@ -37,16 +38,24 @@ const WITHOUT_VALUE = new Map<number, string>([
 /** Babelfish gives most errors one number, and ends a failed conversion's message with the value. */
 const QUOTED_VALUE = /: ".*"$/s;
 
-export function translate(error: unknown): Error {
-  const { code = "", number = 0, originalError } = error as DriverError;
+function describe(error: unknown): string {
+  const { number = 0, originalError } = error as DriverError;
   // A failed sign-in keeps its reasons in a list.
   const cause =
     WITHOUT_VALUE.get(number) ??
     originalError?.errors?.map(messageOf).join(" ") ??
     messageOf(error).replace(QUOTED_VALUE, "");
-  const message = Number.isInteger(number) && number > 0 ? `${cause} (error ${number})` : cause;
-  const transient = TRANSIENT_CODES.has(code) || TRANSIENT_NUMBERS.has(number) || originalError?.isTransient;
-  return transient ? new TransientError(message) : new Error(message);
+  return Number.isInteger(number) && number > 0 ? `${cause} (error ${number})` : cause;
+}
+
+function isTransient({ code = "", number = 0, originalError }: DriverError): boolean {
+  return TRANSIENT_CODES.has(code) || TRANSIENT_NUMBERS.has(number) || originalError?.isTransient === true;
+}
+
+/** The driver throws a statement's last error, which often only says that there was an earlier one. */
+export function translate(error: unknown): Error {
+  const all = [...((error as DriverError).precedingErrors ?? []), error as DriverError];
+  return new (all.some(isTransient) ? TransientError : Error)([...new Set(all.map(describe))].join(" "));
 }
 
 export function rethrow(error: unknown): never {

@@ -11,3 +11,10 @@ export function tableReference({ schema, table }: TableName): string {
 export function placeholder(position: number): string {
   return `@${position}`;
 }
+
+/** Waits for the lock that the parameter names, and holds it until the transaction ends. */
+export function takeLock(parameter: string): string {
+  return `declare @outcome int;
+    exec @outcome = sp_getapplock @Resource = ${parameter}, @LockMode = 'Exclusive', @LockOwner = 'Transaction';
+    if @outcome < 0 throw 50000, 'A lock that Tidemark takes was not granted.', 1;`;
+}

@@ -7,6 +7,9 @@ import { countChanged, withParameters } from "./pool";
 
 type Parent = mssql.ConnectionPool | mssql.Transaction;
 
+/** The typings say `tableLock`, but the driver reads `lockTable`. */
+const BULK_OPTIONS = { lockTable: true, keepNulls: true };
+
 function bulkType(stagedAs: string): mssql.ISqlType | (() => mssql.ISqlType) {
   const [name, size] = stagedAs.split(/[()]/);
   const length = size === "max" ? mssql.MAX : Number(size);
@@ -46,9 +49,7 @@ export function sessionOn(parent: Parent, signal: AbortSignal): Session {
     },
     async load(table, columns, batches) {
       for await (const batch of batches) {
-        await send((request) =>
-          request.bulk(bulkTable(table, columns, batch), { tableLock: true, keepNulls: true }).catch(rethrow),
-        );
+        await send((request) => request.bulk(bulkTable(table, columns, batch), BULK_OPTIONS).catch(rethrow));
       }
     },
   };

@@ -5,7 +5,7 @@ import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, stringLiteral, type TableColumn } from "../tables/writer";
 import { describeTable } from "./catalogue";
 import type { SqlServerSettings } from "./index";
-import { placeholder, quote, tableReference } from "./names";
+import { placeholder, quote, tableReference, takeLock } from "./names";
 import { openPool } from "./pool";
 import { inTransaction, sessionOn } from "./session";
 import { declare } from "./types";
@@ -37,6 +37,7 @@ export async function sqlServerSink(settings: SqlServerSettings, credential: Tok
     session: (signal, work) => work(sessionOn(pool, signal)),
     transaction: (signal, work) => inTransaction(pool, signal, work),
     describe: describeTable,
+    lock: (session, { table }) => session.run(takeLock("@1"), [`tidemark ${table}`.toLowerCase()]),
     async stagingTables(session) {
       const { rows } = await session.run("select name from sys.tables where schema_id = schema_id(@1)", [
         stagingSchema,

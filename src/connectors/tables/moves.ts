@@ -1,6 +1,6 @@
 import type { TableName } from "../../model/names";
 import { RANK_COLUMN, stagedName } from "./staged-rows";
-import type { FittedTable } from "./target-table";
+import type { FittedTable, Pairing } from "./target-table";
 import type { Writer } from "./writer";
 
 export interface Moves {
@@ -8,6 +8,37 @@ export interface Moves {
   statements: string[];
   /** Counts, as `ties`, the keys for which no one row has the highest watermark. */
   countTies?: string;
+}
+
+/** A column, in SQL. */
+interface Terms extends Pairing {
+  name: string;
+  /** Its name in staging, and the expression that gives it its type. */
+  staged: string;
+  value: string;
+  /** For a key: a name for the form in which it is compared, and that form in staging and in the table. */
+  key: string;
+  stagedKey: string;
+  storedKey(table: string): string;
+}
+
+function termsOf(writer: Writer, pairing: Pairing, position: number): Terms {
+  const { fromStaged, keyOfStaged = fromStaged, keyOfStored = String } = pairing.target;
+  const name = writer.quote(pairing.target.name);
+  const staged = stagedName(position);
+  return {
+    ...pairing,
+    name,
+    staged,
+    value: fromStaged(staged),
+    key: `k${position}`,
+    stagedKey: keyOfStaged(staged),
+    storedKey: (table) => keyOfStored(`${table}.${name}`),
+  };
+}
+
+function list(columns: Terms[], term: (column: Terms) => string, separator = ", "): string {
+  return columns.map(term).join(separator);
 }
 
 /** An upsert is an UPDATE and an INSERT, which every engine has, unlike MERGE. */
@@ -19,47 +50,45 @@ export function moveStatements(
   ranked: boolean,
 ): Moves {
   const target = writer.tableReference(table);
-  const columns = pairings.map(({ target, isKey }, position) => ({
-    isKey,
-    column: target,
-    name: writer.quote(target.name),
-    staged: stagedName(position),
-    typed: target.fromStaged(stagedName(position)),
-  }));
+  const from = `from ${writer.tableReference(staging)}`;
+  const columns = pairings.map((pairing, position) => termsOf(writer, pairing, position));
+  const keys = columns.filter(({ isKey }) => isKey);
   const insert = (select: string): string =>
     writer.insert(
       table,
-      columns.map(({ column }) => column),
+      pairings.map(({ target }) => target),
       select,
     );
-  const from = `from ${writer.tableReference(staging)}`;
-  const keys = columns.filter(({ isKey }) => isKey);
-  if (keys.length === 0)
-    return { statements: [insert(`select ${columns.map(({ typed }) => typed).join(", ")} ${from}`)] };
+  if (keys.length === 0) return { statements: [insert(`select ${list(columns, ({ value }) => value)} ${from}`)] };
 
   const place = ranked
-    ? `rank() over (partition by ${keys.map(({ typed }) => typed).join(", ")} order by ${RANK_COLUMN} desc)`
+    ? `rank() over (partition by ${list(keys, ({ stagedKey }) => stagedKey)} order by ${RANK_COLUMN} desc)`
     : "1";
-  const winners = (wanted: typeof columns): string =>
-    `(select * from (select ${wanted.map(({ typed, staged }) => `${typed} as ${staged}`).join(", ")}, ${place} as place ${from}) as placed where place = 1) as tidemark_new`;
-  const matches = (old: string): string =>
-    keys.map(({ name, staged }) => `${old}.${name} = tidemark_new.${staged}`).join(" and ");
+  const winners = (values: Terms[]): string => {
+    const terms = [
+      ...values.map(({ value, staged }) => `${value} as ${staged}`),
+      ...keys.map(({ stagedKey, key }) => `${stagedKey} as ${key}`),
+    ];
+    return `(select * from (select ${terms.join(", ")}, ${place} as place ${from}) as placed where place = 1) as tidemark_new`;
+  };
 
-  const changes = columns
-    .filter(({ isKey, column }) => !isKey && !column.identity)
-    .map(({ name, staged }) => `${name} = tidemark_new.${staged}`);
-  const updates =
-    changes.length > 0
-      ? [`update ${target} set ${changes.join(", ")} from ${winners(columns)} where ${matches(target)}`]
-      : [];
+  const changes = columns.filter(({ isKey, target }) => !isKey && !target.identity);
+  const update =
+    `update ${target} set ${list(changes, ({ name, staged }) => `${name} = tidemark_new.${staged}`)} from ${winners(changes)} ` +
+    `where ${list(keys, ({ storedKey, key }) => `${storedKey(target)} = tidemark_new.${key}`, " and ")}`;
+  const updates = changes.length > 0 ? [update] : [];
+
+  // No index serves a computed key. DISTINCT has it computed once, instead of for every new row.
+  const distinct = keys.some(({ target }) => target.keyOfStored) ? "distinct " : "";
+  const oldKeys = `(select ${distinct}${list(keys, ({ storedKey, key }) => `${storedKey("tidemark_stored")} as ${key}`)} from ${target} as tidemark_stored)`;
   const insertNew = insert(
-    `select ${columns.map(({ staged }) => `tidemark_new.${staged}`).join(", ")} from ${winners(columns)} ` +
-      `left join ${target} as tidemark_old on ${matches("tidemark_old")} where tidemark_old.${keys[0]?.name} is null`,
+    `select ${list(columns, ({ staged }) => `tidemark_new.${staged}`)} from ${winners(columns)} left join ${oldKeys} as tidemark_old ` +
+      `on ${list(keys, ({ key }) => `tidemark_old.${key} = tidemark_new.${key}`, " and ")} where tidemark_old.${keys[0]?.key} is null`,
   );
-  const keyList = keys.map(({ staged }) => staged).join(", ");
+  const keyList = list(keys, ({ key }) => key);
   return {
     // An updated row may point at a new one. Otherwise updating comes first, so that no row is written twice.
     statements: shape.referencesItself ? [insertNew, ...updates] : [...updates, insertNew],
-    countTies: `select count(*) as ties from (select ${keyList} from ${winners(keys)} group by ${keyList} having count(*) > 1) as tied`,
+    countTies: `select count(*) as ties from (select ${keyList} from ${winners([])} group by ${keyList} having count(*) > 1) as tied`,
   };
 }

@@ -1,6 +1,6 @@
 import { type Batch, cellsOf } from "../../model/batches";
 import type { ColumnType } from "../../model/columns";
-import { converter } from "../../model/conversions";
+import { converter, narrowingConverter } from "../../model/conversions";
 import { inColumn, ValueError } from "../../model/errors";
 import type { Pairing } from "./target-table";
 import type { StagedColumn } from "./writer";
@@ -22,7 +22,9 @@ export function stagedColumns(pairings: Pairing[], ranked: boolean): StagedColum
 }
 
 function columnEncoder({ source, index, target, isKey }: Pairing): (batch: Batch) => unknown[] {
-  const convert = converter(source.type, target.type as ColumnType);
+  const type = target.type as ColumnType;
+  // Narrowing a key would merge rows.
+  const convert = isKey ? converter(source.type, type) : narrowingConverter(source.type, type);
   const encodeNull = (): null => {
     if (isKey) throw new ValueError("is NULL, which an upsert's key cannot be");
     if (!target.nullable) throw new ValueError("is NULL, which the sink's column does not allow");

@@ -1,4 +1,4 @@
-import { type Column, holds } from "../../model/columns";
+import type { Column } from "../../model/columns";
 import { listed } from "../../model/errors";
 import { displayName, findByName, type TableName } from "../../model/names";
 import type { TableTarget } from "../sink";
@@ -56,7 +56,7 @@ function keyColumns(columns: Column[], keys: string[]): Column[] {
 }
 
 function createStatements(writer: Writer, { name, upsert }: TableTarget, columns: Column[]): string[] {
-  const keys = keyColumns(columns, upsert?.keys ?? []);
+  const keys = [...new Set(keyColumns(columns, upsert?.keys ?? []))];
   const definitions = columns.map((column) => {
     const isKey = keys.includes(column);
     return `${writer.quote(column.name)} ${writer.declare(column, isKey)} ${isKey ? "not null" : "null"}`;
@@ -66,49 +66,9 @@ function createStatements(writer: Writer, { name, upsert }: TableTarget, columns
 }
 
 /** Letter case is ignored, unless that would send two of the source's columns into one. */
-function counterpart(shape: TableShape, columns: Column[], source: Column): TableColumn | undefined {
+export function counterpart(shape: TableShape, columns: Column[], source: Column): TableColumn | undefined {
   const target = findByName(shape.columns, source.name, ({ name }) => name);
   return target && findByName(columns, target.name, ({ name }) => name) === source ? target : undefined;
-}
-
-function additions(writer: Writer, target: TableTarget, shape: TableShape, columns: Column[]): string[] {
-  const statements = columns
-    .filter((source) => !counterpart(shape, columns, source))
-    .map((source) =>
-      writer.addColumn(target.name, `${writer.quote(source.name)} ${writer.declare(source, false)} null`),
-    );
-  if (statements.length === 0 || shape.createdByTidemark || target.evolve) return statements;
-  throw new Error(
-    `${displayName(target.name)} lacks columns that the source has. Run this, or set tidemark.schemaDrift to "evolve": ${statements.join("; ")};`,
-  );
-}
-
-/** Only in our own tables: in any other, a narrower type was somebody's choice. */
-function widenings(writer: Writer, table: TableName, shape: TableShape, columns: Column[]): string[] {
-  if (!shape.createdByTidemark) return [];
-  return columns.flatMap((source) => {
-    const column = counterpart(shape, columns, source);
-    if (!column?.type || column.generated || !holds(source.type, column.type) || holds(column.type, source.type))
-      return [];
-    const type = writer.declare(source, shape.primaryKey.includes(column.name));
-    // The engine may have nothing wider, as for a seventh fractional digit.
-    return type === column.declared ? [] : (writer.widenColumn?.(table, column, type) ?? []);
-  });
-}
-
-async function alterToFit(
-  writer: Writer,
-  session: Session,
-  target: TableTarget,
-  shape: TableShape,
-  columns: Column[],
-): Promise<TableShape> {
-  const [added, widened] = [additions(writer, target, shape, columns), widenings(writer, target.name, shape, columns)];
-  if (added.length + widened.length === 0) return shape;
-  await runAll(session, added);
-  // A key or a view can forbid widening. Values are checked anyway, so the copy may go on while they fit.
-  for (const statement of widened) await session.run(statement).catch(() => {});
-  return (await writer.describe(session, target.name)) ?? shape;
 }
 
 function pair(target: TableTarget, shape: TableShape, columns: Column[]): Pairing[] {
@@ -120,7 +80,9 @@ function pair(target: TableTarget, shape: TableShape, columns: Column[]): Pairin
     );
   }
   return columns.flatMap((source, index) => {
-    const column = counterpart(shape, columns, source) as TableColumn;
+    const found = counterpart(shape, columns, source);
+    if (!found) throw new Error(`${displayName(target.name)} has no column "${source.name}". Rerun, or add it.`);
+    const column = found.typedAs?.(source) ?? found;
     const isKey = keys.includes(source);
     if (column.generated && !isKey) return [];
     if (column.generated || !column.type) {
@@ -135,7 +97,7 @@ function pair(target: TableTarget, shape: TableShape, columns: Column[]): Pairin
   });
 }
 
-/** Finds the target, creates or alters it where that is allowed, and pairs its columns with the source's. */
+/** Finds the target, creates it where that is allowed, and pairs its columns with the source's. */
 export async function fitTable(
   writer: Writer,
   target: TableTarget,
@@ -151,7 +113,5 @@ export async function fitTable(
       throw new Error(`${fault} to give the upsert its keys. Name them in CopySinkSettings.upsertSettings.keys.`);
     found = await ensureTable(writer, target.name, create, signal);
   }
-  const before = found;
-  const shape = await writer.session(signal, (session) => alterToFit(writer, session, target, before, columns));
-  return { shape, pairings: pair(target, shape, columns), create };
+  return { shape: found, pairings: pair(target, found, columns), create };
 }

@@ -31,8 +31,13 @@ export interface TableColumn {
   identity: boolean;
   /** Its type in a staging table. */
   stagedAs: string;
-  /** Makes a staged value the column's own type, so that keys compare as the table compares them. */
+  /** Gives a staged value the column's own type. */
   fromStaged(reference: string): string;
+  /** The forms in which a staged and a stored key are compared, where those are not just their values. */
+  keyOfStaged?(reference: string): string;
+  keyOfStored?(reference: string): string;
+  /** For a column that has no type: the column as this source column is to fill it. */
+  typedAs?(source: Column): TableColumn;
   /** The value to load. Throws a ValueError if the engine would change it. */
   encode(cell: Cell): unknown;
 }
@@ -63,6 +68,8 @@ export interface Writer {
   session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T>;
   transaction<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T>;
   describe(session: Session, table: TableName): Promise<TableShape | undefined>;
+  /** Waits until no other copy is changing the table, and keeps them out until the transaction ends. */
+  lock(session: Session, table: TableName): Promise<unknown>;
   stagingTables(session: Session): Promise<string[]>;
 
   /** The type of a new column for this source column. */

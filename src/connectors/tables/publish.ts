@@ -1,0 +1,85 @@
+import { messageOf, TransientError } from "../../model/errors";
+import { displayName, findByName, type TableName } from "../../model/names";
+import { PublicationInDoubt, PublicationRejected } from "../sink";
+import { Receipts } from "./receipts";
+import { chore, dropStaging } from "./staging";
+import { runAll } from "./target-table";
+import type { Session, TableColumn, Writer } from "./writer";
+
+export interface StagedTable {
+  /** The staging table, in the staging schema. */
+  name: string;
+  create: string[];
+  /** What the values were checked against. */
+  types: Pick<TableColumn, "name" | "declared">[];
+  moves: string[];
+}
+
+export interface TablePublication extends StagedTable {
+  table: TableName;
+  preCopyScript?: string;
+  owner: string;
+  /** What the receipt counts to when this copy is settled. */
+  seq: number;
+}
+
+/** A column of another type could round the values without a word. */
+async function requireSameTypes(
+  writer: Writer,
+  session: Session,
+  { table, create, types }: TablePublication,
+): Promise<void> {
+  // A script may drop the table, and leave it to autoCreate.
+  const shape =
+    (await writer.describe(session, table)) ??
+    (await runAll(session, create).then(() => writer.describe(session, table)));
+  for (const { name, declared } of types) {
+    const now = findByName(shape?.columns ?? [], name, (column) => column.name)?.declared;
+    if (now === declared) continue;
+    throw new Error(
+      `Column "${name}" of ${displayName(table)} was ${declared} when its values were checked, and ${now ?? "missing"} when they were to arrive. ` +
+        "If preCopyScript remakes the table, run that script once by hand, then retry.",
+    );
+  }
+}
+
+/** False if the receipt shows that this copy has been settled already. */
+async function move(writer: Writer, session: Session, publication: TablePublication): Promise<boolean> {
+  const { owner, seq, name, table, preCopyScript, moves } = publication;
+  const receipts = new Receipts(writer);
+  if (!(await receipts.advance(session, owner, seq))) return false;
+  // Two upserts at once would each insert a key that the other cannot see yet.
+  await writer.lock(session, table);
+  if (preCopyScript && !(await session.runScript(preCopyScript))) {
+    throw new Error(
+      "CopySinkSettings.preCopyScript ended the transaction in which the rows are published, and what it committed stands. Remove its COMMIT or ROLLBACK.",
+    );
+  }
+  await requireSameTypes(writer, session, publication);
+  await runAll(session, moves);
+  await dropStaging(writer, session, name);
+  await receipts.notePublished(session, owner, name);
+  return true;
+}
+
+export async function publishTable(writer: Writer, publication: TablePublication, signal: AbortSignal): Promise<void> {
+  const { owner, seq, name } = publication;
+  const receipts = new Receipts(writer);
+  let cause = "An earlier try to publish this copy was refused.";
+  try {
+    if (await writer.transaction(signal, (session) => move(writer, session, publication))) return;
+  } catch (error) {
+    if (error instanceof TransientError && !signal.aborted) throw error;
+    cause = messageOf(signal.aborted ? signal.reason : error);
+    // Using up the receipt's number makes sure that no frozen holder publishes these rows after they are read again.
+    await chore(writer, (session) => receipts.advance(session, owner, seq));
+  }
+  await chore(writer, async (session) => {
+    const receipt = await receipts.read(session, owner);
+    if (receipt?.published === name) return;
+    if (receipt?.seq !== seq)
+      throw new PublicationInDoubt(`The receipt in ${displayName(receipts.table)} does not follow from this copy's`);
+    await dropStaging(writer, session, name);
+    throw new PublicationRejected(cause);
+  });
+}
