@@ -251,13 +251,17 @@ onEveryEngine((engine) => {
 for (const engine of [postgres, sqlserver]) {
   describeOn(engine, () => {
     test("a publish that waits for a lock ends at the timeout, and leaves the old rows", async () => {
-      const site = await createSite(sqlite, { sinkEngine: engine, pipeline: { timeout: "3s" } });
+      const site = await createSite(sqlite, { sinkEngine: engine });
       await site.createTable("t");
       await site.addObject("t", site.intoTable("copy", upsert(["ID"])));
       await site.run();
+      const setTimeoutTo = (timeout) =>
+        site.edit(1, { DataLoadingBehaviorSettings: { dataLoadingBehavior: "FullLoad", tidemark: { timeout } } });
+      await setTimeoutTo("3s");
       await site.dw.run(`begin transaction; update ${site.dw.table("copy")} set "NAME" = 'mine'`);
       expect(await outcome(site, { force: true })).toContain("longer than its timeout of 3s");
       await site.dw.run("rollback");
+      await setTimeoutTo(null);
       expect([await column(site), await outcome(site)]).toEqual([[..."ABC"], 3]);
     });
   });
