@@ -1,5 +1,6 @@
 import { PublicationInDoubt, PublicationRejected } from "../connectors/sink";
 import { type CopyObject, sourceKey, targetKey } from "../control/copy-object";
+import { START_KEY } from "../control/stored-watermark";
 import { type Claim, LeaseLost } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import { dropSeal, record, type SealedCopy } from "../ledger/seals";
@@ -15,8 +16,6 @@ export interface Holder {
   currentObject(): Promise<CopyObject | undefined>;
 }
 
-const REPOINTED = "The row was given another source before this copy was recorded, so its watermark has not moved.";
-
 async function publish({ workspace, ledger, claim }: Holder, sealed: SealedCopy): Promise<void> {
   try {
     await publishCopy(workspace.connections, sealed);
@@ -30,18 +29,28 @@ async function publish({ workspace, ledger, claim }: Holder, sealed: SealedCopy)
   }
 }
 
-/** One table's watermark must not be given to another, whose lower rows it would hide. */
-function unlessRepointed(sealed: SealedCopy, object: CopyObject | undefined): SealedCopy {
+/**
+ * If the row now names another source, this copy's watermark could hide that one's rows, so it is not moved. But if
+ * the edit was only in the spelling, reading from the old start doubles the window. Only a person can tell.
+ */
+function unlessRepointed(sealed: SealedCopy, object: CopyObject | undefined, forced: boolean): SealedCopy {
   if (!object || sourceKey(object) === sealed.schema.source) return sealed;
-  return { ...sealed, move: undefined, warnings: [...sealed.warnings, ...(sealed.move ? [REPOINTED] : [])] };
+  const { move, prepared } = sealed;
+  if (move && prepared && !prepared.repeatable && object.delta?.start === move.start && !forced) {
+    throw new Error(
+      `The row's source was edited while its copy up to ${move.to} was under way, and that copy is in ${prepared.output}. ` +
+        `If the row still reads the same data, set ${START_KEY} to ${move.to}; if not, rerun with --force.`,
+    );
+  }
+  return { ...sealed, move: undefined };
 }
 
-/** Publishes and records the holder's own copy. Returns it as recorded. */
-export async function finishOwn(holder: Holder, sealed: SealedCopy): Promise<SealedCopy> {
+/** Publishes and records the holder's own copy. */
+export async function finishOwn(holder: Holder, sealed: SealedCopy): Promise<void> {
   await publish(holder, sealed);
-  const recorded = sealed.move ? unlessRepointed(sealed, await holder.currentObject()) : sealed;
+  // This attempt's --force was given before any such edit.
+  const recorded = sealed.move ? unlessRepointed(sealed, await holder.currentObject(), false) : sealed;
   await record(holder.ledger, holder.claim, recorded, true);
-  return recorded;
 }
 
 /** Giving a copy up is safe if repeating it doubles nothing. Otherwise a person must ask for it. */
@@ -66,6 +75,6 @@ export async function finishInherited(holder: Holder, sealed: SealedCopy): Promi
         "Mend that, or send the row elsewhere and rerun with --force.",
     );
   }
-  const recorded = unlessRepointed(sealed, object);
+  const recorded = unlessRepointed(sealed, object, claim.forced);
   return record(ledger, claim, recorded, recorded === sealed);
 }

@@ -36,7 +36,9 @@ export class ClaimedCopy {
 
     const object = await this.readObject();
     if (claim.lostHolders > 0) await this.discard(object, claim.fence - 1);
-    return finishOwn(holder, await this.stageAndSeal(object, signal));
+    const sealed = await this.stageAndSeal(object, signal);
+    await finishOwn(holder, sealed);
+    return sealed;
   }
 
   private currentObject(): Promise<CopyObject | undefined> {

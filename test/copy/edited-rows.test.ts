@@ -16,26 +16,33 @@ async function deltaSite() {
   return [site, await site.shared().connections.sink("lake")];
 }
 
+const EDITED = /source was edited .* set watermarkColumnStartValue to 2024-06-03T00:00:00; if not, rerun with --force/;
+
 test("a sealed copy of the row's former source is published, but neither succeeds for the new one nor moves its watermark", async () => {
   const [site, sink] = await deltaSite();
   jest.spyOn(sink, "publish").mockRejectedValueOnce(new Error("no permission"));
   await site.run();
   await site.edit(1, OTHER_TABLE);
-  expect((await site.retry()).objects).toMatchObject([{ name: "other", status: "copied", rows: 1 }]);
+  expect([(await site.retry()).objects[0].error, await site.watermark(1)]).toEqual([
+    expect.stringMatching(EDITED),
+    START,
+  ]);
+  expect((await site.run({ force: true })).objects).toMatchObject([{ name: "other", status: "copied", rows: 1 }]);
   expect([await site.names(), await site.watermark(1)]).toEqual([[..."ABCX"], "2024-02-01T00:00:00"]);
 });
 
-test("a row given another source during its copy keeps its start value, with a warning", async () => {
+test("a source that is only spelt anew during its copy doubles no row", async () => {
   const [site, sink] = await deltaSite();
   const staging = gate(sink, "stage");
   const running = site.run();
   await staging.reached;
-  await site.edit(1, OTHER_TABLE);
+  await site.edit(1, { SourceObjectSettings: null, CopySourceSettings: { sqlReaderQuery: "select * from t" } });
   staging.open();
-  expect((await running).objects).toMatchObject([
-    { name: "dbo.t", rows: 3, warnings: [expect.stringContaining("another source")] },
-  ]);
-  expect(await site.watermark(1)).toBe(START);
+  expect((await running).objects[0].error).toMatch(EDITED);
+  expect((await site.retry()).objects[0].error).toMatch(EDITED);
+  await site.edit(1, { DataLoadingBehaviorSettings: delta("update_timestamp", "2024-06-03T00:00:00") });
+  expect((await site.retry()).objects).toMatchObject([{ status: "copied", rows: 0 }]);
+  expect(await site.names()).toEqual([..."ABC"]);
 });
 
 test("an Id that is used again knows nothing of the former table's watermark", async () => {

@@ -1,6 +1,7 @@
 import { acceptSchemas } from "../../src/operations/accept-schema";
 import { describeOn, onEveryEngine, postgres, sqlite } from "../support/engines";
-import { createSite } from "../support/site";
+import { createSite, delta } from "../support/site";
+import { gate } from "../support/waiting";
 
 const UPSERT = { tableOption: "autoCreate", writeBehavior: "upsert", upsertSettings: { keys: ["k"] } };
 
@@ -41,6 +42,7 @@ onEveryEngine((engine) => {
       ],
       ["uuid", `'${uuid}'`, named("uuid", "uuid", "uniqueidentifier"), `'${uuid}'`],
       ["decimal(9,2)", "1.5", named("decimal_text(30,4)", "numeric(30,4)", "decimal(30,4)"), "'1.5'"],
+      ["", "1", named("", "smallint", "tinyint"), "1"],
       ["int", "1", named("", "smallint", "tinyint"), "1"],
       ["text", "'ab'", named("text collate nocase", "char(5)", "varchar(5)"), named("'AB'", "'ab'", "'ab'")],
     ];
@@ -86,7 +88,67 @@ onEveryEngine((engine) => {
   });
 });
 
+describeOn(sqlite, (engine) => {
+  // SQLite compares every pair of rows unless the statement lets it build an index. At this size that would never end.
+  test.each([
+    ["int", "i"],
+    ["datetime(3)", "datetime(i, 'unixepoch')"],
+    ["", "i"],
+  ])(
+    "40,000 rows are upserted on a key of type '%s' that has no index, as a full load and as a delta",
+    async (type, key) => {
+      const site = await createSite(engine, { pipeline: { maxConcurrentCopies: 1 } });
+      await site.db.run(`create table t (k ${type}, v int); create table copy (k ${type}, v int);
+      insert into t with recursive n(i) as (select 1 union all select i + 1 from n limit 40000) select ${key}, i from n;
+      insert into copy select k, 0 from t`);
+      await site.addObject("t", site.intoTable("copy", UPSERT));
+      await site.addObject("t", { DataLoadingBehaviorSettings: delta("v", "0"), ...site.intoTable("copy", UPSERT) });
+      expect(await outcomes(site)).toEqual([40_000, 40_000]);
+      expect(await site.db.query("select count(*) as total, min(v) as least from copy")).toEqual([
+        { total: 40_000, least: 1 },
+      ]);
+    },
+  );
+
+  test("a table that its script drops is made again with a widened column", async () => {
+    const site = await createSite(engine);
+    await site.db.run("create table t (v decimal(10,2))");
+    await site.addObject(
+      "t",
+      site.intoTable("copy", { tableOption: "autoCreate", preCopyScript: "drop table if exists copy" }),
+    );
+    await site.run();
+    await site.db.run("drop table t; create table t (v decimal(12,2)); insert into t values (1.25)");
+    expect([await outcomes(site), await texts(site)]).toEqual([[1], ["1.25"]]);
+  });
+});
+
 describeOn(postgres, (engine) => {
+  test("a widening that was planned before another object widened further does not narrow the column", async () => {
+    const site = await createSite(sqlite, { sinkEngine: engine });
+    const remake = (name, type, value) =>
+      site.db.run(
+        `drop table if exists ${name}; create table ${name} (v ${type}); insert into ${name} values (${value})`,
+      );
+    for (const name of ["a", "b"]) {
+      await remake(name, "decimal(10,2)", 1);
+      await site.addObject(name, site.intoTable("copy"));
+    }
+    await site.run();
+    await remake("a", "decimal(12,3)", 1.234);
+    await remake("b", "decimal(14,4)", 1.2345);
+    const slow = site.workspace();
+    const planned = gate(await slow.connections.sink("dw"), "findAlteration", { after: true });
+    const first = site.run({ workspace: slow, timestamp: "2024-06-02", only: [1] });
+    await planned.reached;
+    await site.run({ timestamp: "2024-06-03", only: [2] });
+    planned.open();
+    expect([(await first).status, (await texts(site)).sort()]).toEqual([
+      "succeeded",
+      ["1.0000", "1.0000", "1.2340", "1.2345"],
+    ]);
+  });
+
   test("a new column is added even if the source's query reads the sink's table", async () => {
     const site = await createSite(engine, { pipeline: { timeout: "20s" } });
     const [t, copy] = ["t", "copy"].map(site.db.table);

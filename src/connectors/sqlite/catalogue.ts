@@ -4,7 +4,7 @@ import { sameNumber } from "../../model/conversions";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
-import { collationOf, hasSpellings, oneSpelling } from "./keys";
+import { collationOf, keyForm } from "./keys";
 import { keepsText, toNumber, typeOfDeclared } from "./types";
 
 interface ColumnRow {
@@ -50,9 +50,16 @@ function encode(type: ColumnType, storage: Storage, cell: Cell): unknown {
   return storage === "keeps text" || !NUMBER.test(text) ? text : asNumber(storage, text);
 }
 
+function affinityOf(declared: string): string {
+  if (/int/i.test(declared)) return "integer";
+  if (/char|clob|text/i.test(declared)) return "text";
+  if (/^(any)?$|blob/i.test(declared)) return "blob";
+  return /real|floa|doub/i.test(declared) ? "real" : "numeric";
+}
+
 function toColumn(row: ColumnRow, type = typeOfDeclared(row.type)): TableColumn {
   const { name, type: declared, notnull, pk, hidden, collation } = row;
-  const asKey = hasSpellings(declared, type) ? (reference: string) => oneSpelling(type, reference) : undefined;
+  const asKey = keyForm(declared, type);
   const storage = storageOf(declared, type);
   return {
     name,
@@ -62,8 +69,8 @@ function toColumn(row: ColumnRow, type = typeOfDeclared(row.type)): TableColumn 
     nullable: notnull === 0 && pk === 0,
     generated: hidden > 1,
     identity: false,
-    // With no type, a staging column keeps each value as it was bound.
-    stagedAs: `collate ${collation}`,
+    // Only with the same affinity can an index match staged keys with stored ones.
+    stagedAs: `${affinityOf(declared)} collate ${collation}`,
     fromStaged: (reference) => reference,
     keyOfStaged: asKey,
     keyOfStored: asKey,

@@ -5,14 +5,14 @@ import { doubleQuote } from "../sql/reader";
 import { type Session, stringLiteral } from "../tables/writer";
 import { keepsText } from "./types";
 
-/** SQLite compares these as text, though one value has many spellings. */
-export function hasSpellings(declared: string, { kind }: ColumnType): boolean {
-  return kind === "decimal" ? keepsText(declared) : ["date", "time", "datetime", "instant", "uuid"].includes(kind);
-}
+const SPELT_KINDS = ["date", "time", "datetime", "instant", "uuid"];
 
-/** SQL for the one spelling by which such a key is compared. */
-export function oneSpelling(type: ColumnType, reference: string): string {
-  return `tidemark_key(${reference}, ${stringLiteral(JSON.stringify(type))})`;
+/** SQL for the one form in which a key is compared, where SQLite would tell two spellings of a value apart. */
+export function keyForm(declared: string, type: ColumnType): ((reference: string) => string) | undefined {
+  // A column with no type holds 1 beside '1'.
+  if (declared === "" && type.kind === "text") return (reference) => `cast(${reference} as text)`;
+  const hasSpellings = type.kind === "decimal" ? keepsText(declared) : SPELT_KINDS.includes(type.kind);
+  return hasSpellings ? (reference) => `tidemark_key(${reference}, ${stringLiteral(JSON.stringify(type))})` : undefined;
 }
 
 export function addKeyFunction(database: Sqlite.Database): void {

@@ -4,11 +4,6 @@ import type { TableTarget } from "../sink";
 import { counterpart, runAll } from "./target-table";
 import type { TableColumn, TableShape, Writer } from "./writer";
 
-interface Alterations {
-  additions: string[];
-  widenings: string[];
-}
-
 function additions(writer: Writer, target: TableTarget, shape: TableShape, columns: Column[]): string[] {
   const statements = columns
     .filter((source) => !counterpart(shape, columns, source))
@@ -28,27 +23,25 @@ function reinterprets({ type, declared }: TableColumn, source: Column): boolean 
 }
 
 /** Only in our own tables: in any other, a column's type was somebody's choice. */
-function widenings(writer: Writer, { name }: TableTarget, shape: TableShape, columns: Column[]): string[] {
-  if (!shape.createdByTidemark) return [];
-  return columns.flatMap((source) => {
-    const column = counterpart(shape, columns, source);
-    if (!column?.type || column.generated) return [];
-    const type = writer.declare(source, shape.primaryKey.includes(column.name));
-    // The engine may have nothing wider, as for a seventh fractional digit.
-    if (sameName(type, column.declared)) return [];
-    if (reinterprets(column, source)) {
-      throw new Error(
-        `Column "${column.name}" of ${displayName(name)} is ${column.declared}, but the source's values now need ${type}. Change its type, or drop the table.`,
-      );
-    }
-    const isWider = holds(source.type, column.type) && !holds(column.type, source.type);
-    return isWider ? (writer.widenColumn?.(name, column, type) ?? []) : [];
-  });
-}
-
-function plan(writer: Writer, target: TableTarget, shape: TableShape | undefined, columns: Column[]): Alterations {
-  if (!shape) return { additions: [], widenings: [] };
-  return { additions: additions(writer, target, shape, columns), widenings: widenings(writer, target, shape, columns) };
+function widening(
+  writer: Writer,
+  { name }: TableTarget,
+  shape: TableShape,
+  columns: Column[],
+  source: Column,
+): string[] {
+  const column = counterpart(shape, columns, source);
+  if (!shape.createdByTidemark || !column?.type || column.generated) return [];
+  const type = writer.declare(source, shape.primaryKey.includes(column.name));
+  // The engine may have nothing wider, as for a seventh fractional digit.
+  if (sameName(type, column.declared)) return [];
+  if (reinterprets(column, source)) {
+    throw new Error(
+      `Column "${column.name}" of ${displayName(name)} is ${column.declared}, but the source's values now need ${type}. Change its type, or drop the table.`,
+    );
+  }
+  const isWider = holds(source.type, column.type) && !holds(column.type, source.type);
+  return isWider && writer.widenColumn ? [writer.widenColumn(name, column, type)] : [];
 }
 
 /** The work that makes an existing table fit these columns, if any is needed. Throws if that is not Tidemark's to do. */
@@ -59,17 +52,21 @@ export async function findAlteration(
   signal: AbortSignal,
 ): Promise<(() => Promise<void>) | undefined> {
   const found = await writer.session(signal, (session) => writer.describe(session, target.name));
-  if (Object.values(plan(writer, target, found, columns)).flat().length === 0) return undefined;
-  return async () => {
-    const { widenings } = await writer.transaction(signal, async (session) => {
-      // Another object that loads this table may have been first.
+  if (!found) return undefined;
+  const toWiden = columns.filter((source) => widening(writer, target, found, columns, source).length > 0);
+  if (additions(writer, target, found, columns).length + toWiden.length === 0) return undefined;
+
+  // Planned afresh under the lock: another object that loads this table may have changed it, even widened it further.
+  const alter = (plan: (shape: TableShape) => string[]): Promise<void> =>
+    writer.transaction(signal, async (session) => {
       await writer.lock(session, target.name);
-      const needed = plan(writer, target, await writer.describe(session, target.name), columns);
-      await runAll(session, needed.additions);
-      return needed;
+      const shape = await writer.describe(session, target.name);
+      if (shape) await runAll(session, plan(shape));
     });
+  return async () => {
+    await alter((shape) => additions(writer, target, shape, columns));
     // A key or a view can forbid widening. Values are checked anyway, so the copy may go on while they fit.
-    for (const statement of widenings)
-      await writer.session(signal, (session) => session.run(statement)).catch(() => {});
+    for (const source of toWiden)
+      await alter((shape) => widening(writer, target, shape, columns, source)).catch(() => {});
   };
 }

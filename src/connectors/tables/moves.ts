@@ -61,6 +61,8 @@ export function moveStatements(
     );
   if (keys.length === 0) return { statements: [insert(`select ${list(columns, ({ value }) => value)} ${from}`)] };
 
+  // No index serves a computed key. DISTINCT has each side computed once and indexed, instead of for every pair of rows.
+  const distinct = keys.some(({ target }) => target.keyOfStored) ? "distinct " : "";
   const place = ranked
     ? `rank() over (partition by ${list(keys, ({ stagedKey }) => stagedKey)} order by ${RANK_COLUMN} desc)`
     : "1";
@@ -69,7 +71,7 @@ export function moveStatements(
       ...values.map(({ value, staged }) => `${value} as ${staged}`),
       ...keys.map(({ stagedKey, key }) => `${stagedKey} as ${key}`),
     ];
-    return `(select * from (select ${terms.join(", ")}, ${place} as place ${from}) as placed where place = 1) as tidemark_new`;
+    return `(select ${values.length > 0 ? distinct : ""}* from (select ${terms.join(", ")}, ${place} as place ${from}) as placed where place = 1) as tidemark_new`;
   };
 
   const changes = columns.filter(({ isKey, target }) => !isKey && !target.identity);
@@ -78,8 +80,6 @@ export function moveStatements(
     `where ${list(keys, ({ storedKey, key }) => `${storedKey(target)} = tidemark_new.${key}`, " and ")}`;
   const updates = changes.length > 0 ? [update] : [];
 
-  // No index serves a computed key. DISTINCT has it computed once, instead of for every new row.
-  const distinct = keys.some(({ target }) => target.keyOfStored) ? "distinct " : "";
   const oldKeys = `(select ${distinct}${list(keys, ({ storedKey, key }) => `${storedKey("tidemark_stored")} as ${key}`)} from ${target} as tidemark_stored)`;
   const insertNew = insert(
     `select ${list(columns, ({ staged }) => `tidemark_new.${staged}`)} from ${winners(columns)} left join ${oldKeys} as tidemark_old ` +

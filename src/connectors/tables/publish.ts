@@ -1,3 +1,4 @@
+import { holds, textForm } from "../../model/columns";
 import { messageOf, TransientError } from "../../model/errors";
 import { displayName, findByName, type TableName } from "../../model/names";
 import { PublicationInDoubt, PublicationRejected } from "../sink";
@@ -6,12 +7,14 @@ import { chore, dropStaging } from "./staging";
 import { runAll } from "./target-table";
 import type { Session, TableColumn, Writer } from "./writer";
 
+type CheckedType = Pick<TableColumn, "name" | "declared" | "type">;
+
 export interface StagedTable {
   /** The staging table, in the staging schema. */
   name: string;
   create: string[];
   /** What the values were checked against. */
-  types: Pick<TableColumn, "name" | "declared">[];
+  types: CheckedType[];
   moves: string[];
 }
 
@@ -21,6 +24,14 @@ export interface TablePublication extends StagedTable {
   owner: string;
   /** What the receipt counts to when this copy is settled. */
   seq: number;
+}
+
+/** True for the same type, and for a larger size of it. A larger `binary` would pad. */
+function stillFits(checked: CheckedType, now: CheckedType): boolean {
+  if (now.declared === checked.declared) return true;
+  if (!now.type || !checked.type || now.type.kind === "binary" || textForm({ ...now, type: now.type })) return false;
+  const base = ({ declared }: CheckedType): string => declared.replace(/\(.*\)/, "").toLowerCase();
+  return holds(now.type, checked.type) && (now.type.kind === "integer" || base(now) === base(checked));
 }
 
 /** A column of another type could round the values without a word. */
@@ -33,11 +44,12 @@ async function requireSameTypes(
   const shape =
     (await writer.describe(session, table)) ??
     (await runAll(session, create).then(() => writer.describe(session, table)));
-  for (const { name, declared } of types) {
-    const now = findByName(shape?.columns ?? [], name, (column) => column.name)?.declared;
-    if (now === declared) continue;
+  for (const checked of types) {
+    const { name, declared } = checked;
+    const now = findByName(shape?.columns ?? [], name, (column) => column.name);
+    if (now && stillFits(checked, now)) continue;
     throw new Error(
-      `Column "${name}" of ${displayName(table)} was ${declared} when its values were checked, and ${now ?? "missing"} when they were to arrive. ` +
+      `Column "${name}" of ${displayName(table)} was ${declared} when its values were checked, and ${now?.declared ?? "missing"} when they were to arrive. ` +
         "If preCopyScript remakes the table, run that script once by hand, then retry.",
     );
   }

@@ -68,7 +68,7 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
           `${fault}${ranked ? ", with the same watermark" : ""}, so no row wins. Add a column to upsertSettings.keys.`,
         );
       }
-      const types = fitted.pairings.map(({ target }) => ({ name: target.name, declared: target.declared }));
+      const types = fitted.pairings.map(({ target: { name, declared, type } }) => ({ name, declared, type }));
       return { part: { name, create: fitted.create, types, moves: moves.statements }, bytes };
     });
   }
