@@ -36,6 +36,11 @@ export interface Selection {
   warn(warning: string): void;
 }
 
+/** The columns that are data, without the rank that a `ranked` selection adds. */
+export function copiedColumns(columns: Column[], ranked: boolean): Column[] {
+  return ranked ? columns.slice(0, -1) : columns;
+}
+
 export interface Source {
   /** The column that is to serve as the watermark. */
   watermarkColumn(reading: Reading, name: string): Promise<Column>;

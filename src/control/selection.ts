@@ -35,7 +35,7 @@ function adfOrder(a: RowSummary, b: RowSummary): number {
   return (a.TaskId ?? Number.MIN_SAFE_INTEGER) - (b.TaskId ?? Number.MIN_SAFE_INTEGER) || b.Id - a.Id;
 }
 
-export function namesInUse(rows: RowSummary[]): string {
+function namesInUse(rows: RowSummary[]): string {
   return listed(
     new Set(
       rows

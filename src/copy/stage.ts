@@ -1,5 +1,6 @@
 import type { Connections } from "../connectors/connections";
 import type { Sink, Staged } from "../connectors/sink";
+import { copiedColumns } from "../connectors/source";
 import type { Batch, Rows } from "../model/batches";
 import { textForm } from "../model/columns";
 import { listed } from "../model/errors";
@@ -27,7 +28,7 @@ export class SchemaChanged extends Error {
 }
 
 function checkedColumns({ knownColumns, drift, ranked }: Plan, rows: Rows): SchemaColumn[] {
-  const columns = (ranked ? rows.columns.slice(0, -1) : rows.columns).map((column) => ({
+  const columns = copiedColumns(rows.columns, ranked).map((column) => ({
     name: column.name,
     type: column.type,
     form: textForm(column),

@@ -9,7 +9,7 @@ import { type Db, LEDGER_TABLES } from "./tables";
 export const LEDGER_VERSION = MIGRATIONS.length;
 
 /** 0 if there is no ledger yet. */
-export async function ledgerVersion({ database, control, settings }: Ledger, db: Db): Promise<number> {
+async function ledgerVersion({ database, control, settings }: Ledger, db: Db): Promise<number> {
   const table = { schema: control.name.schema, table: `${settings.ledgerPrefix}migrations` };
   if (!(await database.findTable(table, db))) return 0;
   const versions = await db.selectFrom("migrations").select("version").execute();
@@ -45,7 +45,7 @@ export async function migrate(ledger: Ledger): Promise<CompiledQuery[]> {
 }
 
 /** Object ids mean nothing across control tables, so a ledger serves one only. Returns its id, if it has one yet. */
-export async function checkOwner({ control, settings }: Ledger, db: Db): Promise<string | undefined> {
+async function checkOwner({ control, settings }: Ledger, db: Db): Promise<string | undefined> {
   const owner = await db.selectFrom("ledger").selectAll().executeTakeFirst();
   if (!owner || sameName(owner.control_table, control.name.table)) return owner?.id;
   throw new Refusal(

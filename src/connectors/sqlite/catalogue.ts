@@ -5,7 +5,7 @@ import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
 import { collationOf, keyForm } from "./keys";
-import { keepsText, toNumber, typeOfDeclared } from "./types";
+import { affinityOf, keepsText, toNumber, typeOfDeclared } from "./types";
 
 interface ColumnRow {
   name: string;
@@ -48,13 +48,6 @@ function encode(type: ColumnType, storage: Storage, cell: Cell): unknown {
   if (type.kind === "boolean" || type.kind === "integer") return BigInt(cell as boolean | number | bigint);
   const text = formatCell(type, cell);
   return storage === "keeps text" || !NUMBER.test(text) ? text : asNumber(storage, text);
-}
-
-function affinityOf(declared: string): string {
-  if (/int/i.test(declared)) return "integer";
-  if (/char|clob|text/i.test(declared)) return "text";
-  if (/^(any)?$|blob/i.test(declared)) return "blob";
-  return /real|floa|doub/i.test(declared) ? "real" : "numeric";
 }
 
 function toColumn(row: ColumnRow, type = typeOfDeclared(row.type)): TableColumn {

@@ -90,7 +90,14 @@ export function toNumber(text: string): bigint | number {
   return whole !== undefined && BigInt.asIntN(64, BigInt(whole)) === BigInt(whole) ? BigInt(whole) : Number(text);
 }
 
+export function affinityOf(declared: string): string {
+  if (/int/i.test(declared)) return "integer";
+  if (/char|clob|text/i.test(declared)) return "text";
+  if (/^(any)?$|blob/i.test(declared)) return "blob";
+  return /real|floa|doub/i.test(declared) ? "real" : "numeric";
+}
+
 /** Whether a column of this type stores text as it is, even text that looks like a number. */
 export function keepsText(declared: string): boolean {
-  return /^(any)?$|char|clob|text/i.test(declared) && !/int/i.test(declared);
+  return ["text", "blob"].includes(affinityOf(declared));
 }

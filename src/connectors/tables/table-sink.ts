@@ -3,6 +3,7 @@ import type { Column } from "../../model/columns";
 import { listed } from "../../model/errors";
 import { displayName } from "../../model/names";
 import type { OutputRequest, Prepared, Setup, Sink, Staged, StagingKey, TableTarget } from "../sink";
+import { copiedColumns } from "../source";
 import { findAlteration } from "./alterations";
 import { moveStatements } from "./moves";
 import { publishTable, type StagedTable, type TablePublication } from "./publish";
@@ -20,10 +21,6 @@ interface TableOutput {
 
 function stagingPrefix(owner: string): string {
   return `tidemark_${owner.replaceAll("-", "_")}_`;
-}
-
-function copiedColumns({ ranked }: TableOutput, columns: Column[]): Column[] {
-  return ranked ? columns.slice(0, -1) : columns;
 }
 
 /** Loads into a staging table, then moves the rows in one transaction with a receipt. */
@@ -45,13 +42,13 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
   }
 
   findAlteration(output: TableOutput, columns: Column[], signal: AbortSignal): ReturnType<typeof findAlteration> {
-    return findAlteration(this.writer, output.target, copiedColumns(output, columns), signal);
+    return findAlteration(this.writer, output.target, copiedColumns(columns, output.ranked), signal);
   }
 
   async stage(output: TableOutput, rows: Rows, signal: AbortSignal): Promise<Staged<StagedTable> | null> {
     const { writer } = this;
     const { target, staging: key, ranked } = output;
-    const fitted = await fitTable(writer, target, copiedColumns(output, rows.columns), signal);
+    const fitted = await fitTable(writer, target, copiedColumns(rows.columns, ranked), signal);
     await ensureTable(writer, this.receipts.table, this.receipts.createStatements(), signal);
 
     const name = stagingPrefix(key.owner) + key.fence;
