@@ -17,8 +17,10 @@ export interface Pipeline {
   schemaDrift: DriftPolicy;
   maxConcurrentCopies: number;
   groupSize: number;
+  deduplicate: boolean;
   /** In seconds. */
   timeout: number;
+  stallTimeout: number;
 }
 
 export interface Trigger {

@@ -1,5 +1,4 @@
 import { CronExpressionParser } from "cron-parser";
-import { IANAZone } from "luxon";
 import { z } from "zod";
 import { connectionSettings } from "../connectors/registry";
 import { FORMAT_NAMES } from "../formats/format";
@@ -7,6 +6,7 @@ import { parseDuration, parseIncrement, SECONDS_PER_DAY } from "../model/duratio
 import { messageOf } from "../model/errors";
 import { parseTableName, type TableName } from "../model/names";
 import { DRIFT_POLICIES } from "../model/schema-changes";
+import { isZone, NOT_A_ZONE } from "../model/zones";
 
 /** A value that `parse` reads; what it throws becomes the problem reported. */
 function parsedBy<T>(parse: (text: string) => T): z.ZodType<T, string | number> {
@@ -40,6 +40,13 @@ export function parseTimeout(text: string): number {
     : reject("must be a duration from 1s to 7d, such as 30m");
 }
 
+function parseRetention(text: string): number {
+  const seconds = parseDuration(text) ?? 0;
+  return seconds >= SECONDS_PER_DAY && seconds <= 20_000 * SECONDS_PER_DAY
+    ? seconds
+    : reject("must be a duration from 1d to 20000d, such as 400d");
+}
+
 function parseSlotSize(text: string): number {
   const seconds = parseDuration(text) ?? 0;
   return seconds > 0 && SECONDS_PER_DAY % seconds === 0
@@ -68,6 +75,7 @@ export const TIME_FORMS = ["microseconds", "text"] as const;
 export type TimeForm = (typeof TIME_FORMS)[number];
 
 const name = z.string().min(1);
+const yesOrNo = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 
 const control = z.strictObject({
   connection: name,
@@ -78,6 +86,7 @@ const control = z.strictObject({
     .regex(/^[a-z][a-z0-9_]{0,29}$/, { error: "must be up to 30 lower-case letters, digits and underscores" })
     .default("tidemark_"),
   lease: parsedBy(parseTimeout).prefault("60s"),
+  retention: parsedBy(parseRetention).prefault("400d"),
 });
 
 const pipeline = z.strictObject({
@@ -89,19 +98,19 @@ const pipeline = z.strictObject({
   maxConcurrentCopies: count(100).prefault(20),
   groupSize: count(100).prefault(10),
   timeout: parsedBy(parseTimeout).prefault("12h"),
+  stallTimeout: parsedBy(parseTimeout).prefault("30m"),
+  deduplicate: yesOrNo.default(false),
 });
 
 const trigger = z
   .strictObject({
     pipeline: name.optional(),
     schedule: parsedBy(parseSchedule).optional(),
-    timeZone: parsedBy((text) =>
-      IANAZone.isValidZone(text) ? text : reject("must be an IANA zone, such as UTC or Asia/Tokyo"),
-    ).prefault("UTC"),
+    timeZone: parsedBy((text) => (isZone(text) ? text : reject(NOT_A_ZONE))).prefault("UTC"),
     slot: parsedBy(parseSlotSize).optional(),
     waterMarkIncrement: parsedBy(parseIncrement).prefault(0),
     select: z.enum(["named", "all"]).default("named"),
-    enabled: z.union([z.boolean(), z.stringbool()], { error: "must be true or false" }).default(true),
+    enabled: yesOrNo.default(true),
   })
   .superRefine(({ schedule, slot }, context) => {
     const firings = schedule && slot === undefined ? firingsPerDay(schedule) : 1;

@@ -38,6 +38,8 @@ export interface OutputRequest {
   sequence: number;
   /** A delta adds to the earlier output; a full load takes its place. */
   delta?: { high: string | null };
+  /** The `location` of the output that a full load takes the place of. */
+  earlier?: unknown;
 }
 
 export interface Staged<Part> {
@@ -49,6 +51,8 @@ export interface Prepared<Publication> {
   publication: Publication;
   /** Where the data will be, for people to read. */
   output: string;
+  /** The same, for the sink to find it again. The ledger stores it. */
+  location: unknown;
   /** Whether reading and publishing this copy afresh could double no row. */
   repeatable: boolean;
 }
@@ -81,6 +85,8 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   prepare(output: Output, part: Part): Promise<Prepared<Publication>>;
   /** Makes sealed staging visible, whole. A repeat, even by a holder long replaced, changes nothing. */
   publish(publication: Publication, signal: AbortSignal): Promise<void>;
+  /** The staging that lies in the sink, whichever ledger it is of. */
+  listStaging(): Promise<StagingKey[]>;
   /** Removes the owner's staging up to and including this fence. */
   discard(staging: StagingKey): Promise<void>;
   setup?(): Promise<Setup>;

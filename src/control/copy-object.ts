@@ -125,3 +125,8 @@ export function sourceKey({ source, relation }: CopyObject): string {
 export function targetKey({ sink, target: { table, container, folderPath, fileName } }: CopyObject): string {
   return digest([sink, table?.name.schema, table?.name.table, container, folderPath, fileName]);
 }
+
+/** Changes when the row's outputs stop being comparable with its earlier ones. */
+export function seriesKey(object: CopyObject): string {
+  return digest([object.delta !== undefined, sourceKey(object), targetKey(object)]);
+}

@@ -1,10 +1,10 @@
 import { CronExpressionParser } from "cron-parser";
-import { IANAZone } from "luxon";
 import type { Trigger } from "../config/config";
 import { floorDivide } from "../model/decimals";
 import { ValueError } from "../model/errors";
 import { utcTicks } from "../model/moments";
 import { parseTypedMoment } from "../model/typed-moments";
+import { offsetMinutesAt } from "../model/zones";
 
 // Slots and schedules live on the trigger's wall clock, here as milliseconds that read as that time in UTC.
 // So an occurrence that the spring change skips is due when the clock jumps past it, and one that the autumn
@@ -20,7 +20,7 @@ const FIRST_SLOT = Date.UTC(1901, 0);
 const END_OF_SLOTS = Date.UTC(10_000, 0);
 
 function wallClock({ timeZone }: Trigger, instant: number): number {
-  return instant + IANAZone.create(timeZone).offset(instant) * 60_000;
+  return instant + offsetMinutesAt(timeZone, instant) * 60_000;
 }
 
 /** The furthest that the wall clock has got. It stands still while the autumn change repeats an hour. */

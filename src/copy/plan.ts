@@ -2,6 +2,7 @@ import type { Connections } from "../connectors/connections";
 import type { StagingKey } from "../connectors/sink";
 import { type CopyObject, type Delta, sourceKey } from "../control/copy-object";
 import { START_KEY, type WatermarkMove } from "../control/stored-watermark";
+import type { Output } from "../ledger/outputs";
 import type { Progress } from "../ledger/progress";
 import type { SourceSchema } from "../ledger/source-schemas";
 import type { Column } from "../model/columns";
@@ -16,6 +17,8 @@ export interface PlanRequest {
   lookback: { ofRun?: number; ofTrigger: number };
   progress: Progress;
   staging: StagingKey;
+  /** The last output of a full load. */
+  earlier?: Output;
 }
 
 /** What one copy reads and where it writes, as plain data. */
@@ -98,6 +101,7 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     staging,
     sequence: progress.sequence + 1,
     delta: window && { high: window.high },
+    earlier: request.earlier?.location,
   });
   const ranked = sink.needsRank?.(output) ?? false;
   return { ...carried, window, move, ranked, schemaKey, knownColumns, knownWatermark, output };

@@ -1,9 +1,10 @@
 import { findPipeline, findTrigger } from "../config/config";
 import type { StagingKey } from "../connectors/sink";
-import { type CopyObject, parseObject, targetKey } from "../control/copy-object";
+import { type CopyObject, parseObject, seriesKey, targetKey } from "../control/copy-object";
 import { readRow } from "../ledger/control-rows";
 import type { Claim } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
+import { listOutputs } from "../ledger/outputs";
 import { readProgress } from "../ledger/progress";
 import { isSealed, type SealedCopy, seal } from "../ledger/seals";
 import { offerSchema } from "../ledger/source-schemas";
@@ -71,8 +72,10 @@ export class ClaimedCopy {
     const { runId, attempt, objectId, triggerName, lookbackSeconds } = this.claim;
     const lookback = { ofRun: lookbackSeconds, ofTrigger: findTrigger(config, triggerName)?.lookbackSeconds ?? 0 };
     const progress = await readProgress(this.ledger, objectId);
+    const series = seriesKey(object);
+    const [earlier] = object.delta ? [] : await listOutputs(this.ledger, objectId, series, 1);
     const plan = await retryTransient(
-      () => planCopy(connections, { object, lookback, progress, staging: this.staging }, signal),
+      () => planCopy(connections, { object, lookback, progress, staging: this.staging, earlier }, signal),
       signal,
     );
     const readAt = new Date().toISOString();
@@ -84,12 +87,14 @@ export class ClaimedCopy {
       attempt,
       sink: plan.sink,
       target: targetKey(object),
+      series,
       prepared,
       sequence: progress.sequence + (prepared ? 1 : 0),
       readAt,
       rows,
       bytes: staged?.bytes ?? 0,
       window: plan.window && { low: plan.window.low, high: plan.window.high },
+      range: object.delta && { start: object.delta.start, end: plan.move?.to ?? object.delta.start },
       move: plan.move,
       watermark: plan.move?.to ?? plan.knownWatermark,
       schema: { ...plan.schemaKey, columns },

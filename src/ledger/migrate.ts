@@ -86,6 +86,6 @@ export function hasLedger(ledger: Ledger): Promise<boolean> {
 /** The least that a login needs once the ledger exists. */
 export function ledgerGrants({ database, control, settings }: Ledger): string[] {
   const tables = LEDGER_TABLES.map((name) => ({ schema: control.name.schema, table: settings.ledgerPrefix + name }));
-  const grants = tables.flatMap((table) => database.grant("select, insert, update", table));
+  const grants = tables.flatMap((table) => database.grant("select, insert, update, delete", table));
   return [...new Set([...database.grant("select, update", control.name), ...grants])];
 }

@@ -44,12 +44,13 @@ function index({ db, prefix }: Schema, name: string, on: string, columns: string
 export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
   (schema) => [
     table(schema, "migrations", { version: "integer" }, ["version"]),
-    table(schema, "ledger", { id: "key", control_table: "text" }, ["id"]),
+    table(schema, "ledger", { id: "key", control_table: "text", pruned_at: "time?", pruned_through: "key?" }, ["id"]),
     table(
       schema,
       "runs",
       {
         id: "key",
+        kind: "key",
         pipeline: "key",
         trigger_name: "key",
         trigger_key: "key",
@@ -134,6 +135,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         watermark: "text?",
         source_schema: "text?",
         offered_schema: "text?",
+        memory: "text?",
         shown_run_id: "key?",
         shown_slot: "key?",
         shown_success: "integer=0",
@@ -147,6 +149,27 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
       [],
     ),
     index(schema, "edits_by_slot", "edits", ["slot", "object_id"]),
+    table(
+      schema,
+      "outputs",
+      {
+        object_id: "integer",
+        sequence_number: "integer",
+        series: "key",
+        location: "text",
+        output_name: "text",
+        range_start: "text?",
+        range_end: "text?",
+        row_count: "bigint",
+        published_at: "time",
+      },
+      ["object_id", "sequence_number"],
+    ),
+    table(schema, "fingerprints", { object_id: "integer", fence: "integer", page: "integer", entries: "text" }, [
+      "object_id",
+      "fence",
+      "page",
+    ]),
   ],
 ];
 

@@ -2,10 +2,11 @@ import type { Trigger } from "../config/config";
 import type { Slot } from "../control/slots";
 import { digest } from "../model/digest";
 import type { Ledger } from "./ledger";
-import { type Db, inChunks } from "./tables";
+import { type Db, inChunks, type RunKind } from "./tables";
 
 export interface Run {
   id: string;
+  kind: RunKind;
   pipeline: string;
   triggerName: string;
   slot: Slot;
@@ -29,7 +30,13 @@ export function stampedName({ name, pipeline }: Trigger, time: string): string {
 
 /** The id follows from what the run is, so every caller arrives at the same one. */
 export function runOf(trigger: Trigger, slot: Slot): Run {
-  return { id: stampedName(trigger, slot), pipeline: trigger.pipeline.name, triggerName: trigger.name, slot };
+  return {
+    id: stampedName(trigger, slot),
+    kind: "load",
+    pipeline: trigger.pipeline.name,
+    triggerName: trigger.name,
+    slot,
+  };
 }
 
 /** Adds the runs that the ledger lacks. A run counts as missed until an attempt opens. Needs the exclusive lock. */
@@ -46,8 +53,9 @@ export async function addRuns(ledger: Ledger, db: Db, runs: Run[]): Promise<void
       .execute();
     const rows = chunk
       .filter((run) => !known.some(({ id }) => id === run.id))
-      .map(({ id, pipeline, triggerName, slot }) => ({
+      .map(({ id, kind, pipeline, triggerName, slot }) => ({
         id,
+        kind,
         pipeline,
         trigger_name: triggerName,
         trigger_key: triggerKey(pipeline, triggerName),

@@ -4,6 +4,7 @@ import type { WatermarkMove } from "../control/stored-watermark";
 import { moveWatermark, writeTwoColumns } from "./control-rows";
 import { copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
 import { changed, type Ledger } from "./ledger";
+import { addOutput, type Output } from "./outputs";
 import type { SourceSchema } from "./source-schemas";
 import type { AttemptKey, Db } from "./tables";
 
@@ -12,6 +13,7 @@ export interface SealedCopy extends AttemptKey {
   sink: string;
   /** A digest of where the row sent it. */
   target: string;
+  series: string;
   /** Absent if there is nothing to publish. */
   prepared?: Prepared<unknown>;
   sequence: number;
@@ -20,6 +22,7 @@ export interface SealedCopy extends AttemptKey {
   rows: number;
   bytes: number;
   window?: { low: string | null; high: string | null };
+  range?: Output["range"];
   move?: WatermarkMove;
   /** The highest that this source's copies have reached. */
   watermark: string | null;
@@ -88,7 +91,7 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
  */
 export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeeds: boolean): Promise<boolean> {
   const { objectId } = lease;
-  const { runId, move, window } = sealed;
+  const { runId, move, window, prepared, sequence, series, range, rows } = sealed;
   const progress = {
     sealed: null,
     watermark: sealed.watermark,
@@ -96,7 +99,11 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeed
     offered_schema: null,
   };
   return ledger.transaction(async (db) => {
-    if (!(await changed(heldObject(db, lease).set(progress)))) throw new LeaseLost();
+    if (!(await changed(heldObject(db, lease).where("sealed", "is not", null).set(progress)))) throw new LeaseLost();
+    if (prepared) {
+      const { location, output: name } = prepared;
+      await addOutput(ledger, db, objectId, { sequence, series, location, name, range, rows });
+    }
     if (move) await moveWatermark(ledger, db, objectId, move);
     const attempt = succeeds ? await markDone(ledger, db, objectId, sealed) : sealed.attempt;
     const isOwn = runId === lease.runId && attempt === lease.attempt;

@@ -11,6 +11,8 @@ export type AttemptStatus = "running" | "succeeded" | "failed" | "cancelled" | "
 /** `incomplete`: the last attempt succeeded, but it left objects out or a hand edit has reopened one. */
 export type RunStatus = AttemptStatus | "incomplete" | "missed";
 export type CopyStatus = "pending" | "running" | "copied" | "failed" | "cancelled" | "interrupted";
+/** A repair copies what `verify` found missing. It has no say in the two columns or the watermark. */
+export type RunKind = "load" | "repair";
 export const UNFINISHED: CopyStatus[] = ["pending", "running"];
 
 type Flag = 0 | 1;
@@ -27,9 +29,16 @@ export interface Tables {
   };
   migrations: { version: number };
   /** One row. Its id tells this ledger's staging from another's in a shared sink. */
-  ledger: { id: string; control_table: string };
+  ledger: {
+    id: string;
+    control_table: string;
+    pruned_at: Optional<Time>;
+    /** The newest slot whose run has been pruned. */
+    pruned_through: Optional<Slot>;
+  };
   runs: {
     id: string;
+    kind: RunKind;
     pipeline: string;
     trigger_name: string;
     trigger_key: string;
@@ -101,6 +110,8 @@ export interface Tables {
     /** The source's columns at the last copy, and the changed ones that wait to be accepted. JSON. */
     source_schema: Optional<string>;
     offered_schema: Optional<string>;
+    /** What `deduplicate` remembers, as JSON that names pages of `fingerprints`. */
+    memory: Optional<string>;
     shown_run_id: Optional<string>;
     shown_slot: Optional<Slot>;
     shown_success: Generated<Flag>;
@@ -113,6 +124,28 @@ export interface Tables {
     success: Flag;
     noticed_at: Time;
   };
+  outputs: {
+    object_id: number;
+    sequence_number: number;
+    /** Shared by the outputs that one source gave to one target, loaded in one way. */
+    series: string;
+    /** JSON by which the sink finds it. */
+    location: string;
+    output_name: string;
+    /** The stored watermark before and after the copy. Both are null for a full load and for a repair. */
+    range_start: string | null;
+    range_end: string | null;
+    row_count: number;
+    published_at: Time;
+  };
+  fingerprints: {
+    object_id: number;
+    /** Of the claim that wrote the page. */
+    fence: number;
+    page: number;
+    /** Base64. */
+    entries: string;
+  };
 }
 
 export const LEDGER_TABLES: (keyof Tables)[] = [
@@ -124,6 +157,8 @@ export const LEDGER_TABLES: (keyof Tables)[] = [
   "copies",
   "objects",
   "edits",
+  "outputs",
+  "fingerprints",
 ];
 
 export type Db = Kysely<Tables>;
@@ -137,8 +172,8 @@ export function flag(value: boolean): Flag {
   return value ? 1 : 0;
 }
 
-/** SQL Server takes 2,100 parameters a statement, and no row of the ledger binds more than 7. */
-export function* inChunks<T>(items: readonly T[], size = 280): Iterable<T[]> {
+/** SQL Server takes 2,100 parameters a statement, and no row of the ledger binds more than 8. */
+export function* inChunks<T>(items: readonly T[], size = 250): Iterable<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 

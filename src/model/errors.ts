@@ -31,7 +31,9 @@ export function inColumn<T>(name: string, convert: () => T): T {
   try {
     return convert();
   } catch (error) {
-    throw error instanceof ValueError ? new Error(`Column "${name}" holds a value that ${error.message}.`) : error;
+    throw error instanceof ValueError
+      ? new Error(`Column "${name}" holds a value that ${error.message}.`, { cause: error })
+      : error;
   }
 }
 

@@ -1,85 +1,8 @@
-import type { Slot } from "../control/slots";
-import { type CopyOutcome, copyObject } from "../copy/copy-object";
-import type { Workspace } from "../copy/workspace";
-import { renewAttempt, type Stock, stopAttempt, takeStock } from "../ledger/attempts";
-import { type Group, type GroupRequest, nextGroup } from "../ledger/groups";
-import { listObjects } from "../ledger/history";
-import type { CopyKey } from "../ledger/leases";
-import type { AttemptKey } from "../ledger/tables";
-import { listed, Refusal, type RefusalKind } from "../model/errors";
-import { briefCause } from "./brief-cause";
-import { type Caller, type OpenedAttempt, openRun, type RunOrder, stopIfAbandoned } from "./open-run";
-
-/** What the runner, Durable Functions or the CLI, lends to an activity. */
-export interface ActivityContext extends Pick<Caller, "hasEnded"> {
-  workspace: Workspace;
-  /** Stops the copies that are not yet sealed. */
-  stop: AbortSignal;
-  onCopy(outcome: CopyOutcome): void;
-}
-
-/** The ledger knows these from the run's id. They are passed down so that each step of a history shows them. */
-export interface RunLabel {
-  triggerName: string;
-  slot: Slot;
-}
-
-export type OpenOutcome = { opened: OpenedAttempt } | { refused: RefusalKind; message: string };
-export type StockOutcome = Stock & { failures?: string };
-
-async function open(
-  context: ActivityContext,
-  { order, token }: { order: RunOrder; token: string },
-): Promise<OpenOutcome> {
-  try {
-    return { opened: await openRun(context.workspace, order, { token, hasEnded: context.hasEnded }) };
-  } catch (error) {
-    // As a value, because Durable Functions retries whatever is thrown.
-    if (error instanceof Refusal) return { refused: error.kind, message: context.workspace.explain(error) };
-    throw error;
-  }
-}
-
-async function middleLevel(context: ActivityContext, request: GroupRequest & RunLabel): Promise<Group> {
-  const ledger = await context.workspace.ledger();
-  // Terminating an orchestration leaves its lanes running. They learn of it here, and before each copy.
-  await stopIfAbandoned(ledger, request.runId, context);
-  if (!(await renewAttempt(ledger, request))) return { objectIds: [], blocked: false };
-  const group = await nextGroup(ledger, request);
-  // The last lane ends the attempt, without waiting for TopLevel's next look.
-  if (group.objectIds.length === 0) await takeStock(ledger, request);
-  return group;
-}
-
-async function bottomLevel(context: ActivityContext, key: CopyKey & RunLabel): Promise<Pick<CopyOutcome, "status">> {
-  await stopIfAbandoned(await context.workspace.ledger(), key.runId, context);
-  const outcome = await copyObject(context.workspace, key, context.stop);
-  context.onCopy(outcome);
-  return { status: outcome.status };
-}
-
-async function stock({ workspace }: ActivityContext, key: AttemptKey): Promise<StockOutcome> {
-  const ledger = await workspace.ledger();
-  await renewAttempt(ledger, key);
-  const stock = await takeStock(ledger, key);
-  if (stock.status !== "failed") return stock;
-  const failed = (await listObjects(ledger, key)).filter((object) => object.status === "failed");
-  return { ...stock, failures: listed(failed.map(({ name, error }) => `${name} (${briefCause(error ?? "")})`)) };
-}
-
-async function interrupt({ workspace }: ActivityContext, key: AttemptKey): Promise<null> {
-  await stopAttempt(await workspace.ledger(), key, "interrupted");
-  return null;
-}
+import type { ActivityContext } from "./activity-context";
+import { RUN_ACTIVITIES } from "./run-activities";
 
 /** Each may run twice, even at the same time. Inputs and results are ids and counts: Durable Functions stores them. */
-export const ACTIVITIES = {
-  OpenAttempt: open,
-  MiddleLevel: middleLevel,
-  BottomLevel: bottomLevel,
-  TakeStock: stock,
-  InterruptAttempt: interrupt,
-};
+export const ACTIVITIES = { ...RUN_ACTIVITIES };
 
 export type ActivityName = keyof typeof ACTIVITIES;
 export type InputOf<Name extends ActivityName> = Parameters<(typeof ACTIVITIES)[Name]>[1];

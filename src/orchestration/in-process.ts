@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
-import { type ActivityContext, runActivity } from "./activities";
+import { runActivity } from "./activities";
+import type { ActivityContext } from "./activity-context";
 import { lane } from "./lane";
 import type { OpenedAttempt } from "./open-run";
 import type { Orchestrator, Step, Steps } from "./steps";

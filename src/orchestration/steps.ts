@@ -1,5 +1,6 @@
 import type { GroupRequest } from "../ledger/groups";
-import type { ActivityName, InputOf, ResultOf, RunLabel } from "./activities";
+import type { ActivityName, InputOf, ResultOf } from "./activities";
+import type { RunLabel } from "./run-activities";
 
 /** What is yielded is the runner's own affair: a Durable task, or a promise. */
 export type Step<Result> = Generator<unknown, Result, unknown>;

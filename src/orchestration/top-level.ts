@@ -1,5 +1,5 @@
-import type { StockOutcome } from "./activities";
 import type { OpenedAttempt, RunOrder } from "./open-run";
+import type { StockOutcome } from "./run-activities";
 import type { Ending, Step, Steps } from "./steps";
 
 /** A caller that must answer "already running" at once opens the attempt itself. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { TokenCredential } from "@azure/identity";
 import type { BlobGetPropertiesResponse, BlobServiceClient, BlockBlobClient } from "@azure/storage-blob";
 import { codeOf } from "../../model/errors";
-import { type FilePublication, FileSink, type FileStore } from "../files/file-sink";
+import { type FilePublication, FileSink, type FileStore, type FileVersion } from "../files/file-sink";
 import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
 import { blockId, DEFAULT_ID_BYTES, FEWEST_ID_BYTES, inBlocks, type StagedBlocks } from "./blocks";
 import { connect, rethrow, statusOf } from "./client";
@@ -74,7 +74,17 @@ class BlobStore implements FileStore<StagedBlocks> {
     }
   }
 
-  /** The service drops uncommitted blocks at the blob's next commit, or after a week. */
+  async remove({ path, version }: FileVersion): Promise<void> {
+    await this.blob(path)
+      .delete({ conditions: { ifMatch: version } })
+      .catch((error) => OVERTAKEN.has(codeOf(error) ?? "") || rethrow(error));
+  }
+
+  /** The service itself drops uncommitted blocks, at the blob's next commit or after a week. */
+  async listStaging(): Promise<StagingKey[]> {
+    return [];
+  }
+
   async discard(): Promise<void> {}
 
   private blob([container = "", ...rest]: string[]): BlockBlobClient {

@@ -12,7 +12,21 @@ export interface FileStore<Staging> {
   /** What tells the file at this path from any later one; null if there is none. */
   version(path: string[]): Promise<string | null>;
   commit(publication: FilePublication<Staging>): Promise<void>;
+  /** Removes the file if it is still this version. */
+  remove(file: FileVersion): Promise<void>;
+  listStaging(): Promise<StagingKey[]>;
   discard(key: StagingKey): Promise<void>;
+}
+
+export interface FileVersion {
+  path: string[];
+  version: string;
+}
+
+/** The files of one output. */
+interface FileLocation {
+  paths: string[][];
+  format: FormatName;
 }
 
 interface FileOutput {
@@ -20,6 +34,8 @@ interface FileOutput {
   format: FormatName;
   staging: StagingKey;
   replaces: boolean;
+  /** The files of the last full load that this one does not overwrite. */
+  outdated: string[][];
 }
 
 export interface FilePublication<Staging> {
@@ -28,6 +44,7 @@ export interface FilePublication<Staging> {
   staging: Staging;
   /** The version of the file that this one replaces. */
   replaced: string | null;
+  outdated: FileVersion[];
 }
 
 /** The same rows, or null if there are none. */
@@ -51,7 +68,10 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
         "SinkObjectSettings names a table, but the sink holds files. Set fileName, or use a database as the sink.",
       );
     }
-    return { ...nameFile(request, this.store.needsContainer), staging: request.staging, replaces: !request.delta };
+    const { path, format } = nameFile(request, this.store.needsContainer);
+    const earlier = (request.earlier as FileLocation | undefined)?.paths ?? [];
+    const outdated = earlier.filter((other) => other.join("/") !== path.join("/"));
+    return { path, format, staging: request.staging, replaces: !request.delta, outdated };
   }
 
   async stage(output: FileOutput, rows: Rows, signal: AbortSignal): Promise<Staged<Staging> | null> {
@@ -70,17 +90,29 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
     return { part, bytes };
   }
 
-  async prepare({ path, format, replaces }: FileOutput, staging: Staging): Promise<Prepared<FilePublication<Staging>>> {
+  async prepare(planned: FileOutput, staging: Staging): Promise<Prepared<FilePublication<Staging>>> {
+    const { path, format, replaces } = planned;
     const output = this.store.locate(path);
     const replaced = await this.store.version(path);
     if (replaced !== null && !replaces) {
       throw new Error(`${output} exists, and a delta never overwrites. Move it, or give this row its own fileName.`);
     }
-    return { publication: { path, format, staging, replaced }, output, repeatable: replaces };
+    const outdated: FileVersion[] = [];
+    for (const other of planned.outdated) {
+      const version = await this.store.version(other);
+      if (version !== null) outdated.push({ path: other, version });
+    }
+    const location: FileLocation = { paths: [path], format };
+    return { publication: { path, format, staging, replaced, outdated }, output, location, repeatable: replaces };
   }
 
-  publish(publication: FilePublication<Staging>): Promise<void> {
-    return this.store.commit(publication);
+  async publish(publication: FilePublication<Staging>): Promise<void> {
+    await this.store.commit(publication);
+    for (const file of publication.outdated) await this.store.remove(file);
+  }
+
+  listStaging(): Promise<StagingKey[]> {
+    return this.store.listStaging();
   }
 
   discard(staging: StagingKey): Promise<void> {

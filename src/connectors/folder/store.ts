@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../model/errors";
 import { STAGING_FOLDER } from "../files/file-names";
 import { FileSink, type FileStore } from "../files/file-sink";
-import { PublicationInDoubt, type Sink } from "../sink";
+import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
 
 interface StagedFile {
   name: string;
@@ -18,6 +18,12 @@ const REMEDIES: Record<string, string> = {
   ENOSPC: "Free some space",
   ENAMETOOLONG: "Shorten the name in SinkObjectSettings",
 };
+
+const STAGED_NAME = /^(.+)-(\d+)\.staged$/;
+
+function stagedName({ owner, fence }: StagingKey): string {
+  return `${owner}-${fence}.staged`;
+}
 
 function ifMissing<T>(value: T): (error: unknown) => T {
   return (error) => {
@@ -49,8 +55,8 @@ export function folderSink(root: string): Sink {
     locate,
     version: (path) => versionOf(locate(path)),
 
-    async write(path, { owner, fence }, bytes, signal) {
-      const name = `${owner}-${fence}.staged`;
+    async write(path, key, bytes, signal) {
+      const name = stagedName(key);
       // A folder that cannot be made should fail the copy before it is sealed.
       await fs.mkdir(dirname(locate(path)), { recursive: true });
       await fs.mkdir(stagingFolder, { recursive: true });
@@ -79,11 +85,22 @@ export function folderSink(root: string): Sink {
       await flushFolder(dirname(file));
     },
 
-    async discard({ owner, fence }) {
+    async remove({ path, version }) {
+      if ((await versionOf(locate(path))) === version) await fs.rm(locate(path), { force: true });
+    },
+
+    async listStaging() {
       const names = await fs.readdir(stagingFolder).catch(ifMissing([]));
-      for (const name of names.filter((name) => name.startsWith(`${owner}-`))) {
-        const itsFence = Number.parseInt(name.slice(owner.length + 1), 10);
-        if (itsFence <= fence) await fs.rm(join(stagingFolder, name), { force: true });
+      return names.flatMap((name) => {
+        const [, owner, fence] = STAGED_NAME.exec(name) ?? [];
+        return owner ? [{ owner, fence: Number(fence) }] : [];
+      });
+    },
+
+    async discard({ owner, fence }) {
+      for (const key of await store.listStaging()) {
+        if (key.owner === owner && key.fence <= fence)
+          await fs.rm(join(stagingFolder, stagedName(key)), { force: true });
       }
     },
   };
@@ -98,5 +115,6 @@ export function folderSink(root: string): Sink {
     version: (path) => store.version(path).catch(explain),
     write: (...args) => store.write(...args).catch(explain),
     commit: (publication) => store.commit(publication).catch(explain),
+    remove: (file) => store.remove(file).catch(explain),
   });
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
+import { timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
 
 export const postgresSettings = z.strictObject({
@@ -8,6 +9,7 @@ export const postgresSettings = z.strictObject({
     error: "must be a URL, as in postgres://login:password@host:5432/database?sslmode=verify-full",
   }),
   stagingSchema,
+  timeZone,
 });
 export type PostgresSettings = z.infer<typeof postgresSettings>;
 

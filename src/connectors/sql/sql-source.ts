@@ -10,7 +10,10 @@ const RANK = "tidemark_rank";
 
 /** A source on any SQL engine. */
 export class SqlSource implements Source {
-  constructor(private readonly reader: Reader) {}
+  constructor(
+    private readonly reader: Reader,
+    readonly timeZone?: string,
+  ) {}
 
   async watermarkColumn(reading: Reading, name: string): Promise<Column> {
     const fields = await this.describe(reading, "*");

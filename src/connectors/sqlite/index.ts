@@ -1,11 +1,13 @@
 import path from "node:path";
 import { z } from "zod";
 import type { Connector } from "../connector";
+import { timeZone } from "../sql/settings";
 
-export const sqliteSettings = z.strictObject({ type: z.literal("sqlite"), path: z.string().min(1) });
+export const sqliteSettings = z.strictObject({ type: z.literal("sqlite"), path: z.string().min(1), timeZone });
 
 export const sqlite: Connector<z.infer<typeof sqliteSettings>> = {
-  source: async (settings, { folder }) => (await import("./reader")).sqliteSource(path.resolve(folder, settings.path)),
+  source: async (settings, { folder }) =>
+    (await import("./reader")).sqliteSource(path.resolve(folder, settings.path), settings.timeZone),
   sink: async (settings, { folder }) => (await import("./writer")).sqliteSink(path.resolve(folder, settings.path)),
   control: async (settings, { folder }) =>
     (await import("./database")).sqliteDatabase(path.resolve(folder, settings.path)),

@@ -72,7 +72,7 @@ function openCursor(database: Sqlite.Database, statement: Statement, signal: Abo
   return { fields, chunks: chunks(), close };
 }
 
-export function sqliteSource(file: string): Source {
+export function sqliteSource(file: string, timeZone?: string): Source {
   const reader: Reader = {
     quote: doubleQuote,
     placeholder: () => "?",
@@ -115,5 +115,5 @@ export function sqliteSource(file: string): Source {
 
     close: async () => {},
   };
-  return new SqlSource(reader);
+  return new SqlSource(reader, timeZone);
 }

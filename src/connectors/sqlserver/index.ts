@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
+import { timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
 
 export const ENTRA_SIGN_IN = /(^|;)\s*authentication\s*=\s*["']?active ?directory ?(default|managed ?identity|msi)/i;
@@ -24,6 +25,7 @@ export const sqlserverSettings = z
     server: z.string().min(1).optional(),
     database: z.string().min(1).optional(),
     stagingSchema,
+    timeZone,
   })
   .refine(({ connectionString, server, database }) => (connectionString ? !server && !database : server && database), {
     error: "needs either connectionString, or server and database to sign in with Entra ID",

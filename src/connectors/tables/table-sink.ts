@@ -19,8 +19,10 @@ interface TableOutput {
   ranked: boolean;
 }
 
-function stagingPrefix(owner: string): string {
-  return `tidemark_${owner.replaceAll("-", "_")}_`;
+const STAGING_NAME = /^tidemark_(\w+)_(\d+)$/;
+
+function stagingName({ owner, fence }: StagingKey): string {
+  return `tidemark_${owner.replaceAll("-", "_")}_${fence}`;
 }
 
 /** Loads into a staging table, then moves the rows in one transaction with a receipt. */
@@ -51,7 +53,7 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     const fitted = await fitTable(writer, target, copiedColumns(rows.columns, ranked), signal);
     await ensureTable(writer, this.receipts.table, this.receipts.createStatements(), signal);
 
-    const name = stagingPrefix(key.owner) + key.fence;
+    const name = stagingName(key);
     const moves = moveStatements(writer, target.name, stagingTable(this.writer, name), fitted, ranked);
     return writer.session(signal, async (session) => {
       const bytes = await this.load(session, name, fitted, ranked, rows);
@@ -77,21 +79,31 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
       return receipt?.seq ?? 0;
     });
     const publication = { ...part, table: target.name, preCopyScript: target.preCopyScript, owner, seq: settled + 1 };
-    return { publication, output: displayName(target.name), repeatable: target.upsert !== undefined };
+    return {
+      publication,
+      output: displayName(target.name),
+      location: target.name,
+      repeatable: target.upsert !== undefined,
+    };
   }
 
   publish(publication: TablePublication, signal: AbortSignal): Promise<void> {
     return publishTable(this.writer, publication, signal);
   }
 
-  discard({ owner, fence }: StagingKey): Promise<void> {
-    const prefix = stagingPrefix(owner);
-    return chore(this.writer, async (session) => {
-      for (const name of await this.writer.stagingTables(session)) {
-        if (name.startsWith(prefix) && Number(name.slice(prefix.length)) <= fence)
-          await dropStaging(this.writer, session, name);
-      }
+  async listStaging(): Promise<StagingKey[]> {
+    const names = await chore(this.writer, (session) => this.writer.stagingTables(session));
+    return names.flatMap((name) => {
+      const [, owner, fence] = STAGING_NAME.exec(name) ?? [];
+      return owner ? [{ owner: owner.replaceAll("_", "-"), fence: Number(fence) }] : [];
     });
+  }
+
+  async discard({ owner, fence }: StagingKey): Promise<void> {
+    for (const key of await this.listStaging()) {
+      if (key.owner !== owner || key.fence > fence) continue;
+      await chore(this.writer, (session) => dropStaging(this.writer, session, stagingName(key)));
+    }
   }
 
   async setup(): Promise<Setup> {

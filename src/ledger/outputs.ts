@@ -1,0 +1,52 @@
+import type { Ledger } from "./ledger";
+import type { Db } from "./tables";
+
+/** What one copy published. */
+export interface Output {
+  sequence: number;
+  /** Shared by the outputs that one source gave to one target, loaded in one way. */
+  series: string;
+  location: unknown;
+  name: string;
+  /** The stored watermark before and after the copy. A full load and a repair have none. */
+  range?: { start: string | null; end: string | null };
+  rows: number;
+}
+
+export async function addOutput(ledger: Ledger, db: Db, objectId: number, output: Output): Promise<void> {
+  await db
+    .insertInto("outputs")
+    .values({
+      object_id: objectId,
+      sequence_number: output.sequence,
+      series: output.series,
+      location: JSON.stringify(output.location),
+      output_name: output.name,
+      range_start: output.range?.start,
+      range_end: output.range?.end,
+      row_count: output.rows,
+      published_at: ledger.now(),
+    })
+    .execute();
+}
+
+/** Newest first. */
+export async function listOutputs(ledger: Ledger, objectId: number, series: string, most?: number): Promise<Output[]> {
+  const rows = await ledger.query((db) => {
+    const query = db
+      .selectFrom("outputs")
+      .selectAll()
+      .where("object_id", "=", objectId)
+      .where("series", "=", series)
+      .orderBy("sequence_number", "desc");
+    return (most === undefined ? query : ledger.database.first(query, most)).execute();
+  });
+  return rows.map(({ range_start: start, range_end: end, ...row }) => ({
+    sequence: row.sequence_number,
+    series,
+    location: JSON.parse(row.location),
+    name: row.output_name,
+    range: start === null && end === null ? undefined : { start, end },
+    rows: Number(row.row_count),
+  }));
+}

@@ -1,0 +1,73 @@
+import type { Slot } from "../control/slots";
+import { type CopyOutcome, copyObject } from "../copy/copy-object";
+import { renewAttempt, type Stock, stopAttempt, takeStock } from "../ledger/attempts";
+import { type Group, type GroupRequest, nextGroup } from "../ledger/groups";
+import { listObjects } from "../ledger/history";
+import type { CopyKey } from "../ledger/leases";
+import type { AttemptKey } from "../ledger/tables";
+import { listed, Refusal, type RefusalKind } from "../model/errors";
+import type { ActivityContext } from "./activity-context";
+import { briefCause } from "./brief-cause";
+import { type OpenedAttempt, openRun, type RunOrder, stopIfAbandoned } from "./open-run";
+
+/** The ledger knows these from the run's id. They are passed down so that each step of a history shows them. */
+export interface RunLabel {
+  triggerName: string;
+  slot: Slot;
+}
+
+export type OpenOutcome = { opened: OpenedAttempt } | { refused: RefusalKind; message: string };
+export type StockOutcome = Stock & { failures?: string };
+
+async function open(
+  context: ActivityContext,
+  { order, token }: { order: RunOrder; token: string },
+): Promise<OpenOutcome> {
+  try {
+    return { opened: await openRun(context.workspace, order, { token, hasEnded: context.hasEnded }) };
+  } catch (error) {
+    // As a value, because Durable Functions retries whatever is thrown.
+    if (error instanceof Refusal) return { refused: error.kind, message: context.workspace.explain(error) };
+    throw error;
+  }
+}
+
+async function middleLevel(context: ActivityContext, request: GroupRequest & RunLabel): Promise<Group> {
+  const ledger = await context.workspace.ledger();
+  // Terminating an orchestration leaves its lanes running. They learn of it here, and before each copy.
+  await stopIfAbandoned(ledger, request.runId, context);
+  if (!(await renewAttempt(ledger, request))) return { objectIds: [], blocked: false };
+  const group = await nextGroup(ledger, request);
+  // The last lane ends the attempt, without waiting for TopLevel's next look.
+  if (group.objectIds.length === 0) await takeStock(ledger, request);
+  return group;
+}
+
+async function bottomLevel(context: ActivityContext, key: CopyKey & RunLabel): Promise<Pick<CopyOutcome, "status">> {
+  await stopIfAbandoned(await context.workspace.ledger(), key.runId, context);
+  const outcome = await copyObject(context.workspace, key, context.stop);
+  context.onCopy(outcome);
+  return { status: outcome.status };
+}
+
+async function stock({ workspace }: ActivityContext, key: AttemptKey): Promise<StockOutcome> {
+  const ledger = await workspace.ledger();
+  await renewAttempt(ledger, key);
+  const stock = await takeStock(ledger, key);
+  if (stock.status !== "failed") return stock;
+  const failed = (await listObjects(ledger, key)).filter((object) => object.status === "failed");
+  return { ...stock, failures: listed(failed.map(({ name, error }) => `${name} (${briefCause(error ?? "")})`)) };
+}
+
+async function interrupt({ workspace }: ActivityContext, key: AttemptKey): Promise<null> {
+  await stopAttempt(await workspace.ledger(), key, "interrupted");
+  return null;
+}
+
+export const RUN_ACTIVITIES = {
+  OpenAttempt: open,
+  MiddleLevel: middleLevel,
+  BottomLevel: bottomLevel,
+  TakeStock: stock,
+  InterruptAttempt: interrupt,
+};
