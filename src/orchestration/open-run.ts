@@ -1,13 +1,14 @@
 import { type Config, findTrigger, type Trigger } from "../config/config";
 import { selectObjects } from "../control/selection";
-import { presentTime, type Slot, slotNamedBy } from "../control/slots";
+import { currentSlot, presentTime, type Slot, slotNamedBy } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import { runningAttempt, stopAttempt } from "../ledger/attempts";
 import { readSummaries } from "../ledger/control-rows";
 import type { Ledger } from "../ledger/ledger";
-import { prepareLedger } from "../ledger/migrate";
+import { hasLedger, prepareLedger } from "../ledger/migrate";
 import { openAttempt } from "../ledger/open-attempt";
 import type { Intent } from "../ledger/opening-plan";
+import { refuseOldSlot } from "../ledger/retention";
 import { recordMissedRuns, runOf } from "../ledger/runs";
 import type { AttemptKey } from "../ledger/tables";
 import { listed, Refusal } from "../model/errors";
@@ -63,14 +64,19 @@ export async function stopIfAbandoned(
 
 /** What the order asks for, given the control table as it is now. Writes nothing. */
 export async function intentOf(workspace: Workspace, trigger: Trigger, order: RunOrder): Promise<Intent> {
-  return {
+  const ledger = await workspace.ledger();
+  const intent: Intent = {
     run: runOf(trigger, order.slot),
-    selection: selectObjects(await readSummaries(await workspace.ledger()), trigger, order.only),
+    selection: selectObjects(await readSummaries(ledger), trigger, order.only),
     force: order.force ?? false,
     lookbackSeconds: order.lookbackSeconds,
     presentTime: presentTime(trigger, workspace.now()),
     slotNamedBy: (time) => slotNamedBy(trigger, workspace.config.triggers, time),
   };
+  if (await hasLedger(ledger)) {
+    await ledger.query((db) => refuseOldSlot(ledger, db, intent, currentSlot(trigger, workspace.now())));
+  }
+  return intent;
 }
 
 export async function openRun(workspace: Workspace, order: RunOrder, caller: Caller): Promise<OpenedAttempt> {

@@ -1,5 +1,6 @@
 import type { Slot } from "../control/slots";
 import { type CopyOutcome, copyObject } from "../copy/copy-object";
+import { pruneIfDue } from "../copy/prune";
 import { renewAttempt, type Stock, stopAttempt, takeStock } from "../ledger/attempts";
 import { type Group, type GroupRequest, nextGroup } from "../ledger/groups";
 import { listObjects } from "../ledger/history";
@@ -64,10 +65,20 @@ async function interrupt({ workspace }: ActivityContext, key: AttemptKey): Promi
   return null;
 }
 
+/** Returns what went wrong, for the history to show. Nothing is thrown, since Durable Functions would retry it. */
+async function pruneDaily({ workspace, stop }: ActivityContext, _: AttemptKey): Promise<{ error?: string }> {
+  const error = await pruneIfDue(workspace, stop).then(
+    (pruned) => pruned?.sinks.find((sink) => sink.error)?.error,
+    (cause) => workspace.explain(cause),
+  );
+  return { error: error && briefCause(error) };
+}
+
 export const RUN_ACTIVITIES = {
   OpenAttempt: open,
   MiddleLevel: middleLevel,
   BottomLevel: bottomLevel,
   TakeStock: stock,
   InterruptAttempt: interrupt,
+  Prune: pruneDaily,
 };

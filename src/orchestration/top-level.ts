@@ -56,6 +56,18 @@ function conclude(
   return { status, message: `${subject} was ${status} with ${done}${laneError ? `: ${laneError}` : "."}` };
 }
 
+/** Pruning rides on an attempt, so that an idle app wakes no database. It has no say in the result. */
+function* finish(steps: Steps, opened: OpenedAttempt, stock: StockOutcome, laneError?: string): Step<TopLevelResult> {
+  try {
+    if (stock.status === "succeeded" || stock.status === "failed") {
+      yield* steps.call("Prune", { runId: opened.runId, attempt: opened.attempt });
+    }
+  } catch {
+    // Only the host can fail that activity, and the next day's attempt prunes again.
+  }
+  return conclude(opened, stock, laneError);
+}
+
 export function* topLevel(steps: Steps, input: TopLevelInput): Step<Ending<TopLevelInput, TopLevelResult>> {
   const outcome = "opened" in input ? input : yield* steps.call("OpenAttempt", input);
   if ("refused" in outcome) {
@@ -63,7 +75,7 @@ export function* topLevel(steps: Steps, input: TopLevelInput): Step<Ending<TopLe
   }
   const { opened } = outcome;
   const before = yield* look(steps, opened);
-  if (before.status !== "running") return { result: conclude(opened, before) };
+  if (before.status !== "running") return { result: yield* finish(steps, opened, before) };
 
   const laneError = yield* runLanes(steps, opened, before.counts.pending + before.counts.running);
   let after = yield* look(steps, opened);
@@ -71,7 +83,7 @@ export function* topLevel(steps: Steps, input: TopLevelInput): Step<Ending<TopLe
     yield* steps.call("InterruptAttempt", { runId: opened.runId, attempt: opened.attempt });
     after = yield* look(steps, opened);
   }
-  if (after.status !== "running") return { result: conclude(opened, after, laneError) };
+  if (after.status !== "running") return { result: yield* finish(steps, opened, after, laneError) };
 
   // A second delivery of an activity is still copying. New lanes take over if it dies.
   yield* steps.sleep(PAUSE_BETWEEN_ROUNDS_MS);

@@ -1,0 +1,94 @@
+import { connectorFor } from "../connectors/registry";
+import type { Sink } from "../connectors/sink";
+import { abandonedThrough } from "../ledger/abandoned";
+import { readSinkNames } from "../ledger/control-rows";
+import { type Pruning, pruneOutputs, pruneRuns } from "../ledger/prune-history";
+import { takeTurnToPrune } from "../ledger/retention";
+import { groupBy } from "../ledger/tables";
+import { unlessAborted } from "../model/retry";
+import type { Workspace, WritableLedger } from "./workspace";
+
+/** What an attempt's end may take. The next day's turn does the rest. */
+const DAILY_LIMIT_MS = 120_000;
+
+export interface PrunedSink {
+  connection: string;
+  /** Files or tables. */
+  staging: number;
+  error?: string;
+}
+
+export interface Pruned {
+  runs: number;
+  outputs: number;
+  sinks: PrunedSink[];
+}
+
+/** A database that nothing names as a sink may be a source, which is never opened for writing. */
+async function sinkNames({ config, ledger }: Workspace): Promise<string[]> {
+  const used = new Set([...config.pipelines.map(({ sink }) => sink), ...(await readSinkNames(await ledger()))]);
+  return [...config.connections].flatMap(([name, settings]) => {
+    const { sink, source } = connectorFor(settings);
+    return sink && (used.has(name) || !source) ? [name] : [];
+  });
+}
+
+/** A chore for each object that has staging in the sink. It gives how many files or tables went. */
+async function stagingChores(
+  { ledger, ledgerId }: WritableLedger,
+  sink: Sink,
+  dryRun: boolean,
+): Promise<(() => Promise<number>)[]> {
+  const ours = new RegExp(`^${ledgerId}-(-?\\d{1,10})$`);
+  return groupBy(await sink.listStaging(), (key) => key.owner).flatMap((keys) => {
+    const [{ owner }] = keys;
+    const [, objectId] = ours.exec(owner) ?? [];
+    if (objectId === undefined) return [];
+    return async () => {
+      const fence = await abandonedThrough(ledger, Number(objectId), Math.max(...keys.map((key) => key.fence)), dryRun);
+      const { length } = keys.filter((key) => key.fence <= fence);
+      if (length > 0 && !dryRun) await sink.discard({ owner, fence });
+      return length;
+    };
+  });
+}
+
+async function pruneSink(
+  workspace: Workspace,
+  writable: WritableLedger,
+  connection: string,
+  { dryRun, signal }: Pruning,
+): Promise<PrunedSink> {
+  const pruned: PrunedSink = { connection, staging: 0 };
+  async function orNothing<T>(work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await unlessAborted(work, signal);
+    } catch (error) {
+      pruned.error ??= workspace.explain(error);
+      return undefined;
+    }
+  }
+  const list = async () => stagingChores(writable, await workspace.connections.sink(connection), dryRun);
+  for (const chore of (await orNothing(list)) ?? []) pruned.staging += (await orNothing(chore)) ?? 0;
+  return pruned;
+}
+
+/** Removes old history and abandoned staging. A sink's failure is reported, and stops nothing else. */
+export async function prune(workspace: Workspace, writable: WritableLedger, pruning: Pruning): Promise<Pruned> {
+  const runs = await pruneRuns(writable.ledger, pruning);
+  const outputs = await pruneOutputs(writable.ledger, pruning);
+  const sinks = await Promise.all(
+    (await sinkNames(workspace)).map((name) => pruneSink(workspace, writable, name, pruning)),
+  );
+  return { runs, outputs, sinks };
+}
+
+/** Prunes, unless that has been done in the last day. */
+export async function pruneIfDue(workspace: Workspace, stop: AbortSignal): Promise<Pruned | undefined> {
+  const writable = await workspace.writableLedger();
+  if (!(await takeTurnToPrune(writable.ledger))) return undefined;
+  return prune(workspace, writable, {
+    dryRun: false,
+    signal: AbortSignal.any([stop, AbortSignal.timeout(DAILY_LIMIT_MS)]),
+  });
+}

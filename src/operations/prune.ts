@@ -1,0 +1,21 @@
+import { type Pruned, prune } from "../copy/prune";
+import type { Workspace } from "../copy/workspace";
+import { hasLedger } from "../ledger/migrate";
+import { notePruning, readLedgerId } from "../ledger/retention";
+import { formatDuration } from "../model/durations";
+
+export interface PruneReport extends Pruned {
+  dryRun: boolean;
+  retention: string;
+}
+
+/** Prunes now or, with `dryRun`, counts what would go. Never creates a ledger. */
+export async function pruneNow(workspace: Workspace, dryRun: boolean): Promise<PruneReport> {
+  const ledger = await workspace.ledger();
+  const report = { dryRun, retention: formatDuration(ledger.settings.retention) };
+  if (!(await hasLedger(ledger))) return { ...report, runs: 0, outputs: 0, sinks: [] };
+  const writable = dryRun ? { ledger, ledgerId: await readLedgerId(ledger) } : await workspace.writableLedger();
+  const pruned = await prune(workspace, writable, { dryRun, signal: new AbortController().signal });
+  if (!dryRun) await notePruning(ledger);
+  return { ...report, ...pruned };
+}
