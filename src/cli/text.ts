@@ -1,5 +1,6 @@
 import type { Counts } from "../ledger/attempts";
 import type { ObjectReport } from "../ledger/history";
+import { counted } from "../model/plural";
 import type { Flags } from "./outcome";
 
 /** Pads every column but the last. */
@@ -12,7 +13,7 @@ export function columns(rows: string[][], indent = ""): string[] {
 }
 
 export function rowCount(rows: number): string {
-  return `${rows.toLocaleString("en-US")} ${rows === 1 ? "row" : "rows"}`;
+  return counted(rows, "row");
 }
 
 export function countsText({ total: _, ...counts }: Partial<Counts>): string {
@@ -30,7 +31,8 @@ export function countByStatus(objects: ObjectReport[]): Partial<Counts> {
 
 export function windowText({ window }: ObjectReport): string {
   if (!window) return "";
-  const { low, high } = window;
+  const { low, high, includesLow } = window;
+  if (includesLow && low !== null) return `from ${low} up to ${high}`;
   if (high === null || high === low) return low === null ? "no rows yet" : `nothing after ${low}`;
   return low === null ? `up to ${high}` : `after ${low} up to ${high}`;
 }

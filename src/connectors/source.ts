@@ -33,6 +33,10 @@ export interface Selection {
   mappings?: Mapping[];
   /** Adds a last column that numbers the window's watermarks in the source's own order. */
   ranked?: boolean;
+  /** Adds the window's columns at the end, whatever the mappings. */
+  marked?: boolean;
+  /** Adds a last column that is 1 where the source holds the watermark equal to the window's `high`, and else 0. */
+  tied?: boolean;
   warn(warning: string): void;
 }
 
@@ -42,10 +46,17 @@ export function copiedColumns(columns: Column[], ranked: boolean): Column[] {
 }
 
 export interface Source {
-  /** The column that is to serve as the watermark. */
-  watermarkColumn(reading: Reading, name: string): Promise<Column>;
-  /** The highest watermark above `low`, in the source's own order; null if there is none. */
-  highest(reading: Reading, column: Column, low: string | null): Promise<string | null>;
+  /** Of the date-time columns that have none. */
+  readonly timeZone?: string;
+  /** The columns that are to serve as the watermark. */
+  watermarkColumns(reading: Reading, names: string[]): Promise<Column[]>;
+  /** The highest watermark above `low` and up to any `ceiling`, in the source's own order; null if there is none. */
+  highest(reading: Reading, columns: Column[], low: string | null, ceiling?: string): Promise<string | null>;
+  countAbove(reading: Reading, columns: Column[], low: string): Promise<number>;
+  /** How many rows have no watermark. */
+  countNull(reading: Reading, columns: Column[]): Promise<number>;
+  /** The source's own clock, in ticks since 1970 in UTC. */
+  now(reading: Reading): Promise<bigint>;
   /** Lends the rows to `consume`. The read ends when `consume` does. */
   read<T>(reading: Reading, selection: Selection, consume: (rows: Rows) => Promise<T>): Promise<T>;
   close(): Promise<void>;

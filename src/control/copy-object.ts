@@ -12,8 +12,11 @@ import { parseMappings, parseTableTarget } from "./sink-settings";
 import { type StoredWatermark, storedWatermark } from "./stored-watermark";
 
 export interface Delta extends StoredWatermark {
+  /** The watermark is the greatest of these. The first is `column`. */
+  columns: string[];
   /** The row's own lookback, in seconds. */
   lookback?: number;
+  deduplicate: boolean;
 }
 
 /** One control-table row, understood. */
@@ -29,9 +32,19 @@ export interface CopyObject {
   /** Absent for a full load. */
   delta?: Delta;
   timeoutSeconds: number;
+  stallSeconds: number;
 }
 
-const OWN_OPTIONS = ["waterMarkIncrement", "timeout", "schemaDrift", "times"];
+const OWN_OPTIONS = [
+  "waterMarkIncrement",
+  "deduplicate",
+  "watermarkColumns",
+  "timeout",
+  "stallTimeout",
+  "schemaDrift",
+  "times",
+];
+const MOST_WATERMARK_COLUMNS = 8;
 const PARTITION_MARKER = /\?AdfDynamicRangePartitionCondition/gi;
 
 function tableOf(settings: Settings): TableName | undefined {
@@ -49,14 +62,25 @@ export function objectName(row: Pick<RowSummary, "Id" | "SourceObjectSettings">)
   }
 }
 
-function parseDelta(loading: Settings): Delta | undefined {
+function parseDelta(loading: Settings, pipeline: Pipeline): Delta | undefined {
   const behaviour = loading.choice("dataLoadingBehavior", ["FullLoad", "DeltaLoad"]);
   if (behaviour === undefined)
     throw loading.problem("dataLoadingBehavior", "is missing. Set it to FullLoad or DeltaLoad");
   if (behaviour === "FullLoad") return undefined;
+  const stored = storedWatermark(loading);
+  const options = loading.child("tidemark");
+  const columns = [...new Set([stored.column, ...options.texts("watermarkColumns")])];
+  if (columns.length > MOST_WATERMARK_COLUMNS) {
+    throw options.problem(
+      "watermarkColumns",
+      `makes more than ${MOST_WATERMARK_COLUMNS} columns. Combine them in a view`,
+    );
+  }
   return {
-    ...storedWatermark(loading),
-    lookback: loading.child("tidemark").parsed("waterMarkIncrement", parseIncrement),
+    ...stored,
+    columns,
+    lookback: options.parsed("waterMarkIncrement", parseIncrement),
+    deduplicate: options.flag("deduplicate") ?? pipeline.deduplicate,
   };
 }
 
@@ -101,7 +125,7 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
   const options = loading.child("tidemark");
   options.allowOnly(OWN_OPTIONS);
   const drift = options.choice("schemaDrift", DRIFT_POLICIES) ?? pipeline.schemaDrift;
-  const delta = parseDelta(loading);
+  const delta = parseDelta(loading, pipeline);
   return {
     source: connectionName(row, pipeline, "source"),
     relation: parseRelation(row, delta !== undefined),
@@ -113,6 +137,7 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
     times: options.choice("times", TIME_FORMS) ?? pipeline.times,
     delta,
     timeoutSeconds: options.parsed("timeout", parseTimeout) ?? pipeline.timeout,
+    stallSeconds: options.parsed("stallTimeout", parseTimeout) ?? pipeline.stallTimeout,
   };
 }
 

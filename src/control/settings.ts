@@ -1,4 +1,5 @@
 import { applyEdits, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { z } from "zod";
 import { listed, messageOf } from "../model/errors";
 import { sameName } from "../model/names";
 import type { ControlRow, TextColumn } from "./row";
@@ -65,6 +66,14 @@ export class Settings {
       const choice = choices.find((choice) => sameName(choice, text.trim()));
       if (choice === undefined) throw new Error(`is "${text.slice(0, 100)}". Set it to one of: ${listed(choices)}`);
       return choice;
+    });
+  }
+
+  flag(key: string): boolean | undefined {
+    return this.parsed(key, (text) => {
+      const flag = z.stringbool().safeParse(text.trim()).data;
+      if (flag === undefined) throw new Error(`is "${text.slice(0, 100)}". Set it to true or false`);
+      return flag;
     });
   }
 

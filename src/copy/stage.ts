@@ -1,10 +1,11 @@
 import type { Connections } from "../connectors/connections";
 import type { Sink, Staged } from "../connectors/sink";
 import { copiedColumns } from "../connectors/source";
-import type { Batch, Rows } from "../model/batches";
+import { type Batch, keepRows, type Rows } from "../model/batches";
 import { textForm } from "../model/columns";
 import { listed } from "../model/errors";
 import { type SchemaColumn, schemaChanges } from "../model/schema-changes";
+import type { Overlap } from "./delta/overlap";
 import type { Plan } from "./plan";
 import { withTimesAsText } from "./text-times";
 
@@ -15,6 +16,14 @@ export interface StagedCopy {
   warnings: string[];
   /** Null if there is nothing to publish. */
   staged: Staged<unknown> | null;
+}
+
+export interface StageContext {
+  connections: Connections;
+  signal: AbortSignal;
+  /** Called for each batch that the source gives. */
+  moved(): void;
+  overlap?: Overlap;
 }
 
 /** The source's columns have changed in a way that a person must accept. */
@@ -43,6 +52,21 @@ function checkedColumns({ knownColumns, drift, ranked }: Plan, rows: Rows): Sche
   return columns;
 }
 
+/** The rows that are to be sent, without the columns that were read only to tell which. */
+function sifted(read: Rows, { moved, overlap }: StageContext): Rows {
+  const columns = read.columns.slice(0, read.columns.length - (overlap?.positions.extraColumns ?? 0));
+  const sift = overlap?.sifter(columns);
+  async function* batches(): AsyncIterable<Batch> {
+    for await (const batch of read.batches) {
+      moved();
+      const keep = sift?.(batch);
+      if (!keep) yield batch;
+      else if (keep.includes(true)) yield keepRows(batch, columns, keep);
+    }
+  }
+  return { columns, batches: batches() };
+}
+
 async function stageRows(
   sink: Sink,
   plan: Plan,
@@ -61,20 +85,22 @@ async function stageRows(
 }
 
 /** Streams the plan's rows from the source into the sink's staging. */
-export async function stageCopy(connections: Connections, plan: Plan, signal: AbortSignal): Promise<StagedCopy> {
+export async function stageCopy(plan: Plan, context: StageContext): Promise<StagedCopy> {
+  const { connections, signal, overlap } = context;
   const { relation, isolation, window, mappings, ranked } = plan;
   const source = await connections.source(plan.source);
   const sink = await connections.sink(plan.sink);
-  const warnings: string[] = [];
+  const warnings = [...plan.warnings];
   const warn = (warning: string): void => void warnings.push(warning);
 
   for (let mayAlter = true; ; mayAlter = false) {
     const outcome = await source.read(
       { relation, isolation, signal },
-      { window, mappings, ranked, warn },
+      { window, mappings, ranked, ...overlap?.positions.selection, warn },
       async (read) => {
-        const columns = checkedColumns(plan, read);
-        const rows = plan.times === "text" ? withTimesAsText(read) : read;
+        const sent = sifted(read, context);
+        const columns = checkedColumns(plan, sent);
+        const rows = plan.times === "text" ? withTimesAsText(sent) : sent;
         const alter = mayAlter && (await sink.findAlteration?.(plan.output, rows.columns, signal));
         return alter || { columns, warnings, ...(await stageRows(sink, plan, rows, signal)) };
       },

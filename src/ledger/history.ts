@@ -1,5 +1,6 @@
 import type { Selectable } from "kysely";
 import type { Slot } from "../control/slots";
+import type { Bounds } from "../model/watermarks";
 import { type AttemptRow, type Counts, isLive, ofAttempt, selectAttempts, tally } from "./attempts";
 import type { Ledger } from "./ledger";
 import {
@@ -40,7 +41,7 @@ export interface ObjectReport {
   status: CopyStatus | "skipped";
   rows?: number;
   bytes?: number;
-  window?: { low: string | null; high: string | null };
+  window?: Bounds;
   output?: string;
   readAt?: string;
   warnings?: string[];
@@ -148,7 +149,8 @@ function toObjectReport(name: string, copy: Selectable<Tables["copies"]>): Objec
     ...report,
     rows: Number(copy.row_count),
     bytes: Number(copy.byte_count),
-    window: low === null && high === null ? undefined : { low, high },
+    window:
+      low === null && high === null ? undefined : { low, high, includesLow: copy.includes_low === 1 || undefined },
     output: copy.output_name ?? undefined,
     readAt: isoTime(copy.read_at as string),
     warnings: copy.warnings?.split("\n"),

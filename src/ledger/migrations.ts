@@ -111,6 +111,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         finished_at: "time?",
         read_at: "time?",
         window_low: "text?",
+        includes_low: "integer?",
         window_high: "text?",
         row_count: "bigint?",
         byte_count: "bigint?",

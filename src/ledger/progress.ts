@@ -1,4 +1,5 @@
 import type { Ledger } from "./ledger";
+import type { Memory } from "./memory";
 import type { SealedCopy } from "./seals";
 import type { SourceSchema } from "./source-schemas";
 
@@ -8,7 +9,9 @@ export interface Progress {
   sequence: number;
   /** The last watermark that a copy reached. */
   watermark: string | null;
+  /** Absent until a copy is recorded. */
   schema?: SourceSchema;
+  memory?: Memory;
   /** Where a sealed copy waits to be published. */
   sealedOutput?: string;
 }
@@ -17,7 +20,7 @@ export async function readProgress(ledger: Ledger, objectId: number): Promise<Pr
   const row = await ledger.query((db) =>
     db
       .selectFrom("objects")
-      .select(["sequence_number", "watermark", "source_schema", "sealed"])
+      .select(["sequence_number", "watermark", "source_schema", "memory", "sealed"])
       .where("id", "=", objectId)
       .executeTakeFirst(),
   );
@@ -26,5 +29,6 @@ export async function readProgress(ledger: Ledger, objectId: number): Promise<Pr
     sequence: row?.sequence_number ?? 0,
     watermark: row?.watermark ?? null,
     schema: row?.source_schema ? JSON.parse(row.source_schema) : undefined,
+    memory: row?.memory ? JSON.parse(row.memory) : undefined,
   };
 }

@@ -1,12 +1,14 @@
 import { sql } from "kysely";
 import type { Prepared } from "../connectors/sink";
 import type { WatermarkMove } from "../control/stored-watermark";
+import type { Bounds } from "../model/watermarks";
 import { moveWatermark, writeTwoColumns } from "./control-rows";
 import { copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
 import { changed, type Ledger } from "./ledger";
+import { keepOnlyPages, type Memory } from "./memory";
 import { addOutput, type Output } from "./outputs";
 import type { SourceSchema } from "./source-schemas";
-import type { AttemptKey, Db } from "./tables";
+import { type AttemptKey, type Db, flag } from "./tables";
 
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
 export interface SealedCopy extends AttemptKey {
@@ -21,12 +23,14 @@ export interface SealedCopy extends AttemptKey {
   readAt: string;
   rows: number;
   bytes: number;
-  window?: { low: string | null; high: string | null };
+  window?: Bounds;
   range?: Output["range"];
   move?: WatermarkMove;
   /** The highest that this source's copies have reached. */
   watermark: string | null;
   schema: SourceSchema;
+  /** Null: what was remembered no longer holds. Absent: nothing was, or is. */
+  memory?: Memory | null;
   warnings: string[];
   timeoutSeconds: number;
 }
@@ -91,12 +95,13 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
  */
 export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeeds: boolean): Promise<boolean> {
   const { objectId } = lease;
-  const { runId, move, window, prepared, sequence, series, range, rows } = sealed;
+  const { runId, move, window, prepared, sequence, series, range, rows, memory } = sealed;
   const progress = {
     sealed: null,
     watermark: sealed.watermark,
     source_schema: JSON.stringify(sealed.schema),
     offered_schema: null,
+    memory: memory ? JSON.stringify(memory) : null,
   };
   return ledger.transaction(async (db) => {
     if (!(await changed(heldObject(db, lease).where("sealed", "is not", null).set(progress)))) throw new LeaseLost();
@@ -104,6 +109,7 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeed
       const { location, output: name } = prepared;
       await addOutput(ledger, db, objectId, { sequence, series, location, name, range, rows });
     }
+    if (memory !== undefined) await keepOnlyPages(db, objectId, memory?.pages ?? []);
     if (move) await moveWatermark(ledger, db, objectId, move);
     const attempt = succeeds ? await markDone(ledger, db, objectId, sealed) : sealed.attempt;
     const isOwn = runId === lease.runId && attempt === lease.attempt;
@@ -116,6 +122,7 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeed
         finished_at: ledger.now(),
         read_at: sealed.readAt,
         window_low: window?.low,
+        includes_low: flag(window?.includesLow ?? false),
         window_high: window?.high,
         row_count: sealed.rows,
         byte_count: sealed.bytes,

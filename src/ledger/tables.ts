@@ -87,6 +87,7 @@ export interface Tables {
     finished_at: Optional<Time>;
     read_at: Optional<Time>;
     window_low: Optional<string>;
+    includes_low: Optional<Flag>;
     window_high: Optional<string>;
     row_count: Optional<number>;
     byte_count: Optional<number>;

@@ -141,3 +141,17 @@ export function cellsOf(batch: Batch, index: number): Cells {
   for (let row = 0; row < cells.length; row++) cells[row] = data.getValid(row) ? read(row) : null;
   return cells;
 }
+
+/** The batch's first `columns`, and of those the rows that `keep` marks. */
+export function keepRows(batch: Batch, columns: Column[], keep: boolean[]): Batch {
+  if (keep.includes(false)) {
+    return toBatch(
+      columns,
+      columns.map((_, index) => cellsOf(batch, index).filter((_, row) => keep[row])),
+    );
+  }
+  return assembleBatch(
+    columns.map(({ name }) => name),
+    batch.data.children.slice(0, columns.length),
+  );
+}

@@ -1,20 +1,35 @@
 import { formatCell, parseCell, toBuffer } from "./cell-text";
-import type { Cell, Column, ColumnType } from "./columns";
+import type { Cell, Column, ColumnType, Instant } from "./columns";
 import { formatDecimal, scaleDecimal } from "./decimals";
 import { ValueError } from "./errors";
-import { dayOf, FIRST_TICK, floorTicks, TICKS_PER_SECOND, utcTicks } from "./moments";
+import { dayOf, FIRST_TICK, floorTicks, TICKS_PER_DAY, TICKS_PER_SECOND, utcTicks } from "./moments";
 import { parseTypedMoment } from "./typed-moments";
 
-/** The range `(low, high]` of a watermark column that one delta copy reads. Bounds are text, at full precision. */
-export interface Window {
-  column: Column;
-  /** Null: from the beginning. */
+/** Where a range of watermarks begins. Bounds are text, at full precision. */
+export interface LowerEnd {
+  /** Null: at the beginning. */
   low: string | null;
-  /** Null: the source has no watermark yet, so the window is empty. */
+  includesLow?: boolean;
+}
+
+export interface Bounds extends LowerEnd {
+  /** Null: the source has no watermark yet, so the range is empty. */
   high: string | null;
 }
 
-type TemporalType = Extract<ColumnType, { kind: "date" | "datetime" | "instant" }>;
+/** The range `(low, high]` of watermarks that one delta copy reads. */
+export interface Window extends Bounds {
+  /** A row's watermark is the greatest of these that is not NULL. */
+  columns: Column[];
+  /** Whether the rows that have no watermark are read too. */
+  includesNull?: boolean;
+}
+
+export type TemporalType = Extract<ColumnType, { kind: "date" | "datetime" | "instant" }>;
+
+export function boundsOf({ low, high, includesLow }: Window): Bounds {
+  return { low, high, includesLow: includesLow || undefined };
+}
 
 export function isTemporal(type: ColumnType): type is TemporalType {
   return type.kind === "date" || type.kind === "datetime" || type.kind === "instant";
@@ -25,6 +40,25 @@ export function canBeWatermark(type: ColumnType): boolean {
   return type.kind === "binary" ? type.length === 8 : !["boolean", "uuid", "time"].includes(type.kind);
 }
 
+/** The type that holds the values of all these columns. Undefined if they cannot be compared with each other. */
+export function watermarkType(columns: Column[]): ColumnType | undefined {
+  const digits = (type: ColumnType): number => ("digits" in type ? type.digits : -1);
+  const types = columns.map(({ type }) => type).sort((a, b) => digits(b) - digits(a));
+  const allOf = (...kinds: string[]): boolean => types.every(({ kind }) => kinds.includes(kind));
+  return types.length === 1 || allOf("date", "datetime") || allOf("instant") || allOf("integer") ? types[0] : undefined;
+}
+
+/** Of a date or time watermark. One without a zone counts as UTC. */
+export function watermarkTicks(watermark: string): bigint {
+  return utcTicks(parseTypedMoment(watermark));
+}
+
+/** The same of a cell. */
+export function cellTicks(type: ColumnType, cell: Cell): bigint {
+  if (type.kind === "date") return BigInt(cell as number) * TICKS_PER_DAY;
+  return type.kind === "instant" ? (cell as Instant).ticks : (cell as bigint);
+}
+
 /** A value as the control table keeps it. Date-times have a `T` and no trailing zeros, as ADF writes them. */
 export function formatWatermark(type: ColumnType, cell: Cell): string {
   if (type.kind === "binary") return String(toBuffer(cell as Uint8Array).readBigUInt64BE());
@@ -32,16 +66,24 @@ export function formatWatermark(type: ColumnType, cell: Cell): string {
   return isTemporal(type) ? text.replace(" ", "T").replace(/\.0+(?!\d)|(\.\d*[1-9])0+(?!\d)/, "$1") : text;
 }
 
+/** The highest watermark of this type that is not after `ticks`. Null before the year 1. */
+export function watermarkAt(type: TemporalType, ticks: bigint): string | null {
+  if (ticks < FIRST_TICK) return null;
+  if (type.kind === "date") return formatWatermark(type, dayOf(ticks));
+  const floor = floorTicks(ticks, type.digits);
+  return formatWatermark(type, type.kind === "instant" ? { ticks: floor, offsetMinutes: 0 } : floor);
+}
+
+export function justBefore(type: TemporalType, watermark: string): string | null {
+  return watermarkAt(type, watermarkTicks(watermark) - 1n);
+}
+
 function temporalBound(type: TemporalType, start: string, lookbackSeconds: number): string | null {
   const moment = parseTypedMoment(start);
   if (moment.offsetMinutes && type.kind !== "instant") {
     throw new ValueError("has an offset, but the column has no time zone: write the column's own wall-clock time");
   }
-  const ticks = utcTicks(moment) - BigInt(lookbackSeconds) * TICKS_PER_SECOND;
-  if (ticks < FIRST_TICK) return null;
-  if (type.kind === "date") return formatWatermark(type, dayOf(ticks));
-  const floor = floorTicks(ticks, type.digits);
-  return formatWatermark(type, type.kind === "instant" ? { ticks: floor, offsetMinutes: 0 } : floor);
+  return watermarkAt(type, utcTicks(moment) - BigInt(lookbackSeconds) * TICKS_PER_SECOND);
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { Trigger } from "../config/config";
 import { parseObject } from "../control/copy-object";
+import { lookbacksFor } from "../control/lookbacks";
 import type { Slot } from "../control/slots";
 import { planCopy } from "../copy/plan";
 import type { Workspace } from "../copy/workspace";
@@ -14,6 +15,7 @@ import {
   standingWithoutLedger,
 } from "../ledger/opening-plan";
 import { type Progress, readProgress } from "../ledger/progress";
+import { boundsOf } from "../model/watermarks";
 import { intentOf, type RunOrder, requireTrigger } from "../orchestration/open-run";
 
 export interface ObjectPreview extends ObjectReport {
@@ -38,24 +40,27 @@ async function previewCopy(
 ): Promise<Pick<ObjectReport, "status" | "window" | "warnings" | "error">> {
   const ledger = await workspace.ledger();
   try {
-    const object = parseObject(await readRow(ledger, objectId), trigger.pipeline);
+    const row = await readRow(ledger, objectId);
+    const object = parseObject(row, trigger.pipeline);
     const progress: Progress = ledgerExists ? await readProgress(ledger, objectId) : { sequence: 0, watermark: null };
     const request = {
       object,
-      lookback: { ofRun: lookbackSeconds, ofTrigger: trigger.lookbackSeconds },
+      lookbacks: lookbacksFor(workspace.config, trigger.pipeline, row, { triggerName: trigger.name, lookbackSeconds }),
       progress,
       staging: { owner: "dry-run", fence: 0 },
     };
-    const { window } = await planCopy(
+    const { window, warnings } = await planCopy(
       workspace.connections,
       request,
       AbortSignal.timeout(object.timeoutSeconds * 1_000),
     );
     const waiting = progress.sealedOutput;
-    const warnings = waiting
-      ? [`An earlier copy is first to be published to ${waiting}, which may change the window.`]
-      : undefined;
-    return { status: "pending", window: window && { low: window.low, high: window.high }, warnings };
+    if (waiting) warnings.push(`An earlier copy is first to be published to ${waiting}, which may change the window.`);
+    return {
+      status: "pending",
+      window: window && boundsOf(window),
+      warnings: warnings.length > 0 ? warnings : undefined,
+    };
   } catch (error) {
     return { status: "failed", error: workspace.explain(error) };
   }

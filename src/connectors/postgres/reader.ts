@@ -2,7 +2,7 @@ import pg from "pg";
 import { parseCell } from "../../model/cell-text";
 import type { ColumnType } from "../../model/columns";
 import type { Isolation, Reading, Source } from "../source";
-import { type Cursor, doubleQuote, type Field, type Statement } from "../sql/reader";
+import { type Cursor, doubleQuote, type Field, type Reader, type Statement } from "../sql/reader";
 import { RowStream } from "../sql/row-stream";
 import { SqlSource } from "../sql/sql-source";
 import { rethrow, translate } from "./errors";
@@ -84,15 +84,17 @@ export async function postgresSource(settings: PostgresSettings): Promise<Source
     return stream.cursor;
   }
 
-  return new SqlSource({
+  const reader: Reader = {
     quote: doubleQuote,
     placeholder,
     tableReference,
     selectFirst: (columns, rest) => `select ${columns} ${rest} limit 1`,
+    clock: "clock_timestamp()",
     ordered: ({ name }) => doubleQuote(name),
     // A parameter takes the column's own type, in which a start value below an integer's range would not fit.
     bound: ({ type }, watermark, bind) => (type.kind === "integer" ? `${bind(watermark)}::bigint` : bind(watermark)),
     open,
     close: () => pool.end(),
-  });
+  };
+  return new SqlSource(reader, settings.timeZone);
 }

@@ -36,6 +36,8 @@ export interface Reader {
   tableReference(name: TableName): string;
   /** `select columns rest`, limited to one row. */
   selectFirst(columns: string, rest: string): string;
+  /** The present time in UTC. */
+  clock: string;
   /** The expression by which a watermark column is ordered. */
   ordered(column: Column, bind: Bind): string;
   /** A watermark, given as text, in a form that compares exactly with `ordered`. */

@@ -1,12 +1,16 @@
 import type { Cells, Rows } from "../../model/batches";
-import type { Column } from "../../model/columns";
+import { formatCell } from "../../model/cell-text";
+import type { Cell, Column, ColumnType } from "../../model/columns";
 import { listed, TransientError } from "../../model/errors";
-import { canBeWatermark, formatWatermark, type Window } from "../../model/watermarks";
+import { parseMoment, utcTicks } from "../../model/moments";
+import { canBeWatermark, formatWatermark } from "../../model/watermarks";
 import type { Mapping, Reading, Relation, Selection, Source } from "../source";
 import { decodeColumn, findField, missingField, pickAll, pickMapped, project, toColumn } from "./projection";
 import type { Bind, Cursor, Field, Reader } from "./reader";
+import { WatermarkSql } from "./watermark-sql";
 
-const RANK = "tidemark_rank";
+/** What a selection adds after the data: a name, and an expression. */
+type Extra = [string, (watermark: WatermarkSql) => string];
 
 /** A source on any SQL engine. */
 export class SqlSource implements Source {
@@ -15,50 +19,53 @@ export class SqlSource implements Source {
     readonly timeZone?: string,
   ) {}
 
-  async watermarkColumn(reading: Reading, name: string): Promise<Column> {
+  async watermarkColumns(reading: Reading, names: string[]): Promise<Column[]> {
     const fields = await this.describe(reading, "*");
-    const field = findField(fields, name) ?? (await this.hiddenField(reading, name));
-    if (field?.type && canBeWatermark(field.type)) return toColumn(field);
-    const fault = field
-      ? `Column "${name}" is a ${field.declared}, which has no useful order`
-      : `The source has no column "${name}"`;
-    const usable = fields.filter(({ type }) => type && canBeWatermark(type)).map((field) => field.name);
-    throw new Error(`${fault}. Set watermarkColumnName to one of: ${listed(usable)}.`);
+    const columns: Column[] = [];
+    for (const name of names) {
+      const field = findField(fields, name) ?? (await this.hiddenField(reading, name));
+      if (!field?.type || !canBeWatermark(field.type)) {
+        const fault = field
+          ? `Column "${name}" is a ${field.declared}, which has no useful order`
+          : `The source has no column "${name}"`;
+        const key = columns.length === 0 ? "watermarkColumnName to one" : "tidemark.watermarkColumns to some";
+        const usable = fields.filter(({ type }) => type && canBeWatermark(type)).map((field) => field.name);
+        throw new Error(`${fault}. Set ${key} of: ${listed(usable)}.`);
+      }
+      if (!columns.some((column) => column.name === field.name)) columns.push(toColumn(field));
+    }
+    return columns;
   }
 
-  async highest(reading: Reading, column: Column, low: string | null): Promise<string | null> {
-    const name = this.reader.quote(column.name);
-    const build = (bind: Bind): string => {
-      const filter = low === null ? `${name} is not null` : this.compare(column, ">", low, bind);
-      const order = this.reader.ordered(column, bind);
-      return this.reader.selectFirst(
-        name,
-        `from ${this.from(reading.relation)} where ${filter} order by ${order} desc`,
-      );
-    };
-    // A watermark taken from a row that is later rolled back would hide the rows below it.
-    const isolation = reading.isolation === "ReadUncommitted" ? undefined : reading.isolation;
-    const [cell = null] = await this.withCursor({ ...reading, isolation }, build, async ({ fields, chunks }) => {
-      const cells: Cells = [];
-      for await (const rows of chunks) cells.push(...decodeColumn(fields[0] as Field, 0, rows));
-      return cells;
-    });
-    if (cell === null) return null;
-    const highest = formatWatermark(column.type, cell);
-    return this.reader.settled ? this.reader.settled(column, low, highest) : highest;
+  async highest(reading: Reading, columns: Column[], low: string | null, ceiling?: string): Promise<string | null> {
+    let highest: string | null = null;
+    for (const column of columns) highest = (await this.highestOf(reading, column, highest ?? low, ceiling)) ?? highest;
+    return highest;
+  }
+
+  countAbove(reading: Reading, columns: Column[], low: string): Promise<number> {
+    return this.count(reading, (bind) => new WatermarkSql(this.reader, columns, bind).above(low));
+  }
+
+  countNull(reading: Reading, columns: Column[]): Promise<number> {
+    return this.count(reading, (bind) => new WatermarkSql(this.reader, columns, bind).isNull());
+  }
+
+  async now(reading: Reading): Promise<bigint> {
+    const { type, cell } = await this.firstValue(reading, () => `select ${this.reader.clock} as clock`);
+    return utcTicks(parseMoment(formatCell(type, cell as Cell)));
   }
 
   async read<T>(reading: Reading, selection: Selection, consume: (rows: Rows) => Promise<T>): Promise<T> {
     const { relation } = reading;
-    const { window, mappings, ranked, warn } = selection;
+    const { window, mappings, warn } = selection;
     // Unwrapped, a full load's query may be anything that returns rows: a CTE, an ORDER BY, a procedure call.
     const asWritten = !window && "query" in relation ? relation.query : undefined;
     const named = mappings && asWritten === undefined ? await this.byName(reading, mappings) : mappings;
     const build = (bind: Bind): string => asWritten ?? this.select(relation, { ...selection, mappings: named }, bind);
     return this.withCursor(reading, build, ({ fields, chunks }) => {
-      const picks = named
-        ? pickMapped(fields, ranked ? [...named, { source: RANK, sink: RANK }] : named)
-        : pickAll(fields);
+      const extras = this.extras(selection).map(([name]) => ({ source: name, sink: name }));
+      const picks = named ? pickMapped(fields, [...named, ...extras]) : pickAll(fields);
       return consume(project(picks, chunks, warn));
     });
   }
@@ -67,14 +74,69 @@ export class SqlSource implements Source {
     return this.reader.close();
   }
 
-  private select(relation: Relation, { window, mappings, ranked }: Selection, bind: Bind): string {
-    const columns = mappings ? [...new Set(mappings.map(({ source }) => this.reader.quote(String(source))))] : ["*"];
-    if (window && ranked) {
-      columns.push(
-        `cast(dense_rank() over (order by ${this.reader.ordered(window.column, bind)}) as bigint) as ${RANK}`,
+  private async highestOf(
+    reading: Reading,
+    column: Column,
+    low: string | null,
+    ceiling?: string,
+  ): Promise<string | null> {
+    const build = (bind: Bind): string => {
+      const watermark = new WatermarkSql(this.reader, [column], bind);
+      const filter = watermark.above(low) + (ceiling === undefined ? "" : ` and ${watermark.atMost(ceiling)}`);
+      const order = this.reader.ordered(column, bind);
+      return this.reader.selectFirst(
+        this.reader.quote(column.name),
+        `from ${this.from(reading.relation)} where ${filter} order by ${order} desc`,
       );
+    };
+    // A watermark taken from a row that is later rolled back would hide the rows below it.
+    const isolation = reading.isolation === "ReadUncommitted" ? undefined : reading.isolation;
+    const { cell } = await this.firstValue({ ...reading, isolation }, build);
+    if (cell === null) return null;
+    const highest = formatWatermark(column.type, cell);
+    return this.reader.settled ? this.reader.settled(column, low, highest) : highest;
+  }
+
+  private async count(reading: Reading, filter: (bind: Bind) => string): Promise<number> {
+    const build = (bind: Bind): string =>
+      `select cast(count(*) as bigint) as counted from ${this.from(reading.relation)} where ${filter(bind)}`;
+    return Number((await this.firstValue(reading, build)).cell);
+  }
+
+  private firstValue(
+    reading: Reading,
+    build: (bind: Bind) => string,
+  ): Promise<{ type: ColumnType; cell: Cell | null }> {
+    return this.withCursor(reading, build, async ({ fields, chunks }) => {
+      const field = fields[0] as Field;
+      const cells: Cells = [];
+      for await (const rows of chunks) cells.push(...decodeColumn(field, 0, rows));
+      return { type: toColumn(field).type, cell: cells[0] ?? null };
+    });
+  }
+
+  private extras({ window, ranked, marked, tied }: Selection): Extra[] {
+    if (!window) return [];
+    const { columns, high } = window;
+    const extras = (marked ? columns : []).map(
+      ({ name }, index): Extra => [`tidemark_mark${index}`, () => this.reader.quote(name)],
+    );
+    if (ranked)
+      extras.push(["tidemark_rank", (sql) => `cast(dense_rank() over (order by ${sql.order(window)}) as bigint)`]);
+    if (tied) {
+      const isTied = (sql: WatermarkSql): string => (high === null ? "1 = 0" : sql.atLeast(high));
+      extras.push(["tidemark_tied", (sql) => `cast(case when ${isTied(sql)} then 1 else 0 end as int)`]);
     }
-    return `select ${columns.join(", ")} from ${this.from(relation)}${window ? ` where ${this.within(window, bind)}` : ""}`;
+    return extras;
+  }
+
+  private select(relation: Relation, selection: Selection, bind: Bind): string {
+    const { window, mappings } = selection;
+    const columns = mappings ? [...new Set(mappings.map(({ source }) => this.reader.quote(String(source))))] : ["*"];
+    if (!window) return `select ${columns.join(", ")} from ${this.from(relation)}`;
+    const watermark = new WatermarkSql(this.reader, window.columns, bind);
+    const extras = this.extras(selection).map(([name, expression]) => `${expression(watermark)} as ${name}`);
+    return `select ${[...columns, ...extras].join(", ")} from ${this.from(relation)} where ${watermark.within(window)}`;
   }
 
   /** The mappings, with each source column named as the source spells it. */
@@ -94,16 +156,6 @@ export class SqlSource implements Source {
     if (!("query" in relation)) return this.reader.tableReference(relation);
     // The line break ends a comment on the query's last line.
     return `(${relation.query.trimEnd().replace(/;(\s*--[^\n']*)?$/, "")}\n) as source_query`;
-  }
-
-  private compare(column: Column, operator: string, watermark: string, bind: Bind): string {
-    return `${this.reader.ordered(column, bind)} ${operator} ${this.reader.bound(column, watermark, bind)}`;
-  }
-
-  private within({ column, low, high }: Window, bind: Bind): string {
-    if (high === null) return "1 = 0";
-    const above = low === null ? "" : `${this.compare(column, ">", low, bind)} and `;
-    return above + this.compare(column, "<=", high, bind);
   }
 
   private describe(reading: Reading, columns: string): Promise<Field[]> {

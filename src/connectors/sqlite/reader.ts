@@ -78,6 +78,7 @@ export function sqliteSource(file: string, timeZone?: string): Source {
     placeholder: () => "?",
     tableReference: ({ table }) => doubleQuote(table),
     selectFirst: (columns, rest) => `select ${columns} ${rest} limit 1`,
+    clock: "strftime('%Y-%m-%d %H:%M:%f', 'now')",
 
     ordered({ name, type, declared }, bind) {
       // Nothing would tell whether the stored watermark "10" is to be compared as a number or as text.

@@ -2,7 +2,7 @@ import type { TokenCredential } from "@azure/identity";
 import mssql from "mssql";
 import type { Column } from "../../model/columns";
 import type { Isolation, Source } from "../source";
-import type { Bind } from "../sql/reader";
+import type { Bind, Reader } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
 import { openCursor } from "./cursor";
 import { rethrow } from "./errors";
@@ -84,11 +84,12 @@ export async function sqlServerSource(settings: SqlServerSettings, credential: T
   };
   await poolFor();
 
-  return new SqlSource({
+  const reader: Reader = {
     quote,
     tableReference,
     placeholder,
     selectFirst: (columns, rest) => `select top (1) ${columns} ${rest}`,
+    clock: "sysutcdatetime()",
     // The bound is Unicode, and SQL collations order Unicode otherwise than varchar.
     ordered: ({ name, type, declared }) =>
       type.kind === "text" && !declared.startsWith("n") ? `cast(${quote(name)} as nvarchar(4000))` : quote(name),
@@ -100,5 +101,6 @@ export async function sqlServerSource(settings: SqlServerSettings, credential: T
     },
     open: async (statement, { isolation, signal }) => openCursor(await poolFor(isolation), statement, signal),
     close: async () => void (await Promise.allSettled([...pools.values()].map(async (pool) => (await pool).close()))),
-  });
+  };
+  return new SqlSource(reader, settings.timeZone);
 }

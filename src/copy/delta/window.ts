@@ -1,0 +1,142 @@
+import type { Source } from "../../connectors/source";
+import { type CopyObject, type Delta, sourceKey } from "../../control/copy-object";
+import type { Lookbacks } from "../../control/lookbacks";
+import { START_KEY, type WatermarkMove } from "../../control/stored-watermark";
+import type { Memory } from "../../ledger/memory";
+import type { Progress } from "../../ledger/progress";
+import { digest } from "../../model/digest";
+import { listed, messageOf } from "../../model/errors";
+import { counted } from "../../model/plural";
+import { isTemporal, type LowerEnd, lowerBound, type Window, watermarkType } from "../../model/watermarks";
+import { highestDue, type Watermark } from "./highest";
+import { firstPosition } from "./positions";
+
+export interface WindowRequest {
+  object: CopyObject;
+  lookbacks: Lookbacks;
+  progress: Progress;
+}
+
+export interface WindowPlan {
+  window: Window;
+  /** Absent if the watermark stays. */
+  move?: WatermarkMove;
+  /** For a deduplicated copy: the range that it is to remember, and the pages that it starts from. */
+  memory?: Memory;
+}
+
+export function settingProblem(key: string, problem: string): Error {
+  return new Error(`DataLoadingBehaviorSettings.${key} ${problem}.`);
+}
+
+function declarations({ columns }: Pick<Watermark, "columns">): string {
+  return listed(columns.map(({ name, declared }) => `"${name}" is ${declared}`));
+}
+
+export async function openWatermark(
+  source: Source,
+  { relation, isolation }: CopyObject,
+  delta: Delta,
+  signal: AbortSignal,
+  warn: Watermark["warn"],
+): Promise<Watermark> {
+  const reading = { relation, isolation, signal };
+  const columns = await source.watermarkColumns(reading, delta.columns);
+  const type = watermarkType(columns);
+  if (type) return { source, reading, columns, type, warn };
+  throw settingProblem(
+    "tidemark.watermarkColumns",
+    `must be all integers, all times with a zone, or all dates and times without one, but ${declarations({ columns })}`,
+  );
+}
+
+/** The lookback of this copy, and the largest that a later one may have. */
+function lookbacksOf(watermark: Watermark, delta: Delta, lookbacks: Lookbacks): { own: number; largest: number } {
+  if (isTemporal(watermark.type)) {
+    const own = lookbacks.ofRun ?? delta.lookback ?? lookbacks.ofTrigger;
+    return { own, largest: Math.max(own, delta.lookback ?? lookbacks.ofAnyTrigger) };
+  }
+  if (!delta.lookback) return { own: 0, largest: 0 };
+  throw settingProblem(
+    "tidemark.waterMarkIncrement",
+    `needs a date or time, but ${declarations(watermark)}. Remove it`,
+  );
+}
+
+export function startOf(watermark: Watermark, { start }: Delta): string | null {
+  try {
+    return start === null ? null : lowerBound(watermark.type, start);
+  } catch (error) {
+    throw settingProblem(START_KEY, `"${start?.slice(0, 100)}" ${messageOf(error)}. Column ${declarations(watermark)}`);
+  }
+}
+
+function lookingBack({ type }: Watermark, from: string | null, seconds: number, withTies: boolean): LowerEnd {
+  return { low: from === null ? null : lowerBound(type, from, seconds), includesLow: withTies && seconds === 0 };
+}
+
+/** What is remembered. After a reset by hand that is nothing, and it begins above the start. */
+export function recall(
+  { type, columns }: Watermark,
+  { object, progress }: WindowRequest,
+  start: string | null,
+): Memory {
+  const subject = digest([sourceKey(object), columns.map(({ name }) => name).sort(), isTemporal(type) || type.kind]);
+  const { memory } = progress;
+  const holds = memory?.subject === subject && (memory.watermark && lowerBound(type, memory.watermark)) === start;
+  return holds ? memory : { subject, watermark: start, low: start, pages: [] };
+}
+
+function later(a: LowerEnd, b: LowerEnd): LowerEnd {
+  const { low, includesLow } = firstPosition(a) >= firstPosition(b) ? a : b;
+  return { low, includesLow };
+}
+
+/** Below what is remembered, a late row cannot be told from one that was copied. */
+async function warnOfClamp(watermark: Watermark, wanted: LowerEnd, known: Memory, isAfresh: boolean): Promise<void> {
+  const { source, reading, columns, warn } = watermark;
+  if (wanted.includesLow || known.low === null || firstPosition(wanted) >= firstPosition(known)) return;
+  // Every first load begins with nothing remembered. That matters only if rows lie in the lookback.
+  if (isAfresh && (await source.highest(reading, columns, wanted.low, known.low)) === null) return;
+  warn(
+    `The lookback stops at ${known.low}, since deduplicate remembers nothing below it. ` +
+      'To find late rows further back, run "tidemark verify".',
+  );
+}
+
+async function warnOfNulls({ source, reading, columns, warn }: Watermark): Promise<void> {
+  const nulls = await source.countNull(reading, columns);
+  if (nulls === 0) return;
+  warn(
+    `${counted(nulls, "row")} with a NULL watermark: only the first load copies such rows. ` +
+      "Fill it in, or name a second column in tidemark.watermarkColumns.",
+  );
+}
+
+export async function planWindow(watermark: Watermark, request: WindowRequest, delta: Delta): Promise<WindowPlan> {
+  const { object, progress } = request;
+  const { columns, type } = watermark;
+  const start = startOf(watermark, delta);
+  const lookback = lookbacksOf(watermark, delta, request.lookbacks);
+  const highest = await highestDue(watermark, start);
+  const move = highest === null ? undefined : { column: delta.column, start: delta.start, to: highest };
+  const high = highest ?? start;
+  const includesNull = progress.schema === undefined;
+  if (!includesNull) await warnOfNulls(watermark);
+
+  const wanted = lookingBack(watermark, start, lookback.own, delta.deduplicate);
+  // An upsert absorbs repeats by itself, and must see all the rows of a key to pick the newest.
+  if (!delta.deduplicate || object.target.table?.upsert)
+    return { window: { columns, ...wanted, high, includesNull }, move };
+
+  const known = recall(watermark, request, start);
+  const needed = lookingBack(watermark, high, lookback.largest, true);
+  if (isTemporal(type)) await warnOfClamp(watermark, wanted, known, known !== progress.memory);
+  // Of any other watermark only the ties are remembered.
+  const [read, kept] = isTemporal(type) ? [later(known, wanted), later(known, needed)] : [known, move ? needed : known];
+  return {
+    window: { columns, low: read.low, includesLow: read.includesLow, high, includesNull },
+    move,
+    memory: { ...known, low: kept.low, includesLow: kept.includesLow, watermark: high },
+  };
+}
