@@ -41,6 +41,12 @@ onEveryEngine((engine) => {
     expect(await site.names("adf_metadata_01-000002")).toEqual(["C", "D"]);
   });
 
+  test.each(LAKES)("with deduplicate on from the first run, -1 gives only the late row, in $name", async (lake) => {
+    const site = await siteWithLateRow({ lake }, { deduplicate: true });
+    expect(await rowsCopied(site, { timestamp: "2024-06-03", increment: -1 })).toBe(1);
+    expect([await site.names("adf_metadata_01-000002"), await site.watermark(1)]).toEqual([["D"], JUNE_3]);
+  });
+
   test("the run's increment wins over the row's, and the row's over the trigger's", async () => {
     const triggers = { Daily: { waterMarkIncrement: -1 } };
     const ofTrigger = await siteWithLateRow({ triggers });
