@@ -6,7 +6,7 @@ connections:
   lake: { type: folder, path: lake }
 
 pipelines:
-  CopyShop: { source: shop, sink: lake, format: parquet }
+  CopyShop: { source: shop, sink: lake, format: parquet, deduplicate: true }
 
 triggers:
-  Daily: { schedule: "0 3 * * *" }
+  Daily: { schedule: "0 3 * * *", waterMarkIncrement: -1 }

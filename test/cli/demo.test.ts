@@ -21,7 +21,7 @@ test("the demo fails, mends and looks back, and does so again in the same folder
     { 1: "copied", 2: "copied", 3: "copied" },
   ]);
   const late = json.files.at(-1);
-  expect((await readFile(late, fs.readFileSync(late))).map((order) => Number(order.id)).sort()).toEqual([4, 5]);
+  expect((await readFile(late, fs.readFileSync(late))).map((order) => Number(order.id)).sort()).toEqual([5]);
 });
 
 test.each([".", "shop.db/inner"])("the demo refuses --folder %s, and touches nothing", async (folder) => {
