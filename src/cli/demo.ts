@@ -36,7 +36,8 @@ const SCENES: Scene[] = [
     expected: "succeeded",
   },
   {
-    story: "Order 5 commits late, dated before the watermark. The next night's lookback copies it, and repeats no other",
+    story:
+      "Order 5 commits late, dated before the watermark. The next night's lookback copies it, and repeats no other",
     script: "3-late-order.sql",
     command: "run --trigger Daily --timestamp 2024-06-05",
     act: (config) => run({ config, trigger, timestamp: "2024-06-05" }),

@@ -44,6 +44,7 @@ export async function withFirstRuns(db: Db, edits: Edit[]): Promise<Edit[]> {
       .innerJoin("run_objects", "run_objects.run_id", "runs.id")
       .select(["runs.id", "runs.slot", "run_objects.object_id"])
       .where("runs.slot", "in", chunk)
+      .where("runs.kind", "=", "load")
       .orderBy("runs.created_at", "desc")
       .execute();
     for (const row of rows) firstRuns.set(`${row.object_id} ${row.slot}`, row.id);

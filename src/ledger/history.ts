@@ -9,6 +9,7 @@ import {
   type CopyStatus,
   groupBy,
   inChunks,
+  type RunKind,
   type RunStatus,
   type Tables,
 } from "./tables";
@@ -26,6 +27,7 @@ export interface AttemptSummary {
 
 export interface RunSummary {
   runId: string;
+  kind: RunKind;
   pipeline: string;
   triggerName: string;
   targetTriggerTimestamp: Slot;
@@ -123,6 +125,7 @@ export async function listRuns(
       const last = attempts.at(-1);
       summaries.push({
         runId: run.id,
+        kind: run.kind,
         pipeline: run.pipeline,
         triggerName: run.trigger_name,
         targetTriggerTimestamp: run.slot,
@@ -137,7 +140,9 @@ export async function listRuns(
 
 /** The keys of the triggers that have run. */
 export async function triggersWithRuns(ledger: Ledger): Promise<string[]> {
-  const rows = await ledger.query((db) => db.selectFrom("runs").select("trigger_key").distinct().execute());
+  const rows = await ledger.query((db) =>
+    db.selectFrom("runs").select("trigger_key").where("kind", "=", "load").distinct().execute(),
+  );
   return rows.map((row) => row.trigger_key);
 }
 

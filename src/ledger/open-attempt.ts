@@ -1,5 +1,6 @@
 import { Refusal } from "../model/errors";
 import { type AttemptRow, endAttempt, isLive, selectAttempts } from "./attempts";
+import { beginAttempt, type Starter } from "./begin-attempt";
 import { readTwoColumns, writeTwoColumns } from "./control-rows";
 import { adoptWaitingEdits, sameColumns, storeEdits } from "./hand-edits";
 import type { Ledger } from "./ledger";
@@ -7,12 +8,7 @@ import { type Intent, type PlannedObject, planOpening, readStanding, type Standi
 import { addRuns, type Run } from "./runs";
 import { type AttemptKey, type Db, flag, groupBy, inChunks } from "./tables";
 
-export interface Opening extends Intent {
-  /** Opening twice with one token gives the same attempt. */
-  token: string;
-  startedBy: string;
-  process?: string;
-}
+export type Opening = Intent & Starter;
 
 async function supersede(ledger: Ledger, db: Db, run: Run, last: AttemptRow): Promise<void> {
   if (isLive(last)) {
@@ -20,49 +16,6 @@ async function supersede(ledger: Ledger, db: Db, run: Run, last: AttemptRow): Pr
     throw new Refusal(message, "conflict", run.id);
   }
   await endAttempt(ledger, db, { runId: run.id, attempt: last.attempt }, "interrupted");
-}
-
-async function listObjects(
-  db: Db,
-  { runId, attempt }: AttemptKey,
-  plan: PlannedObject[],
-  standing: Standing,
-  force: boolean,
-): Promise<void> {
-  const forced = force ? { forced_in: attempt } : {};
-  for (const chunk of inChunks(plan.filter(({ id }) => !standing.listed.has(id)))) {
-    const rows = chunk.map(({ id, name, done, lookbackSeconds }) => ({
-      run_id: runId,
-      object_id: id,
-      name,
-      done: flag(done),
-      attempt,
-      forced_in: 0,
-      lookback_seconds: lookbackSeconds ?? null,
-      ...forced,
-    }));
-    await db.insertInto("run_objects").values(rows).execute();
-  }
-  const ofRun = db.updateTable("run_objects").where("run_id", "=", runId);
-  const known = plan.filter(({ id }) => standing.listed.has(id));
-  for (const group of groupBy(known, (object) => [object.done, object.lookbackSeconds])) {
-    for (const ids of inChunks(group.map(({ id }) => id))) {
-      await ofRun
-        .where("object_id", "in", ids)
-        .set({ done: flag(group[0].done), lookback_seconds: group[0].lookbackSeconds ?? null, attempt, ...forced })
-        .execute();
-    }
-  }
-  // Mending a row often changes its table's name.
-  const stored = await db.selectFrom("run_objects").select(["object_id", "name"]).where("run_id", "=", runId).execute();
-  const names = new Map(stored.map((row) => [row.object_id, row.name]));
-  for (const { id, name, done } of known) {
-    if (!done && names.get(id) !== name) await ofRun.where("object_id", "=", id).set({ name }).execute();
-  }
-  const copies = plan
-    .filter((object) => !object.done)
-    .map(({ id }, position) => ({ run_id: runId, attempt, object_id: id, position, status: "pending" as const }));
-  for (const chunk of inChunks(copies)) await db.insertInto("copies").values(chunk).execute();
 }
 
 async function showInColumns(ledger: Ledger, db: Db, plan: PlannedObject[], standing: Standing): Promise<void> {
@@ -87,7 +40,7 @@ async function showInColumns(ledger: Ledger, db: Db, plan: PlannedObject[], stan
 
 /** Opens the run's next attempt, and fixes its list of objects. Refuses while another attempt is live. */
 export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKey> {
-  const { run, selection, token, force } = opening;
+  const { run, selection, token } = opening;
   return ledger.exclusively(async (db) => {
     // Locks the objects: a copy recorded between the reads below would look like a hand edit.
     for (const ids of inChunks(selection.objects.map(({ id }) => id))) {
@@ -118,26 +71,9 @@ export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKe
         plan.map(({ id }) => id),
       );
     }
-    await db.updateTable("runs").set({ status: "running", attempt: key.attempt }).where("id", "=", run.id).execute();
-    await db
-      .insertInto("attempts")
-      .values({
-        run_id: run.id,
-        attempt: key.attempt,
-        token,
-        status: "running",
-        started_by: opening.startedBy,
-        process: opening.process,
-        forced: flag(force),
-        lookback_seconds: opening.lookbackSeconds,
-        listed: plan.length,
-        skipped: plan.filter((object) => object.done).length,
-        left_out: selection.leftOut.filter((id) => !standing.listed.get(id)?.done).length,
-        lease_until: ledger.leaseEnd(),
-        started_at: ledger.now(),
-      })
-      .execute();
-    await listObjects(db, key, plan, standing, force);
+    const { listed } = standing;
+    const leftOut = selection.leftOut.filter((id) => !listed.get(id)?.done).length;
+    await beginAttempt(ledger, db, key, { ...opening, plan, listed, leftOut });
     await showInColumns(ledger, db, plan, standing);
     return key;
   });

@@ -17,6 +17,10 @@ export function triggerKey(pipeline: string, triggerName: string): string {
   return digest([pipeline.toLowerCase(), triggerName.toLowerCase()], 8);
 }
 
+export function compactTime(time: string): string {
+  return time.replace(/[-:]/g, "").replace(" ", "T");
+}
+
 /** A name for a trigger at a time, fit for a URL and for an orchestration's instance id. */
 export function stampedName({ name, pipeline }: Trigger, time: string): string {
   const readable =
@@ -25,7 +29,7 @@ export function stampedName({ name, pipeline }: Trigger, time: string): string {
       .replace(/[^a-z0-9_]+/g, "-")
       .replace(/^-|-$/g, "")
       .slice(0, 40) || "run";
-  return `${readable}-${time.replace(/[-:]/g, "").replace(" ", "T")}-${triggerKey(pipeline.name, name)}`;
+  return `${readable}-${compactTime(time)}-${triggerKey(pipeline.name, name)}`;
 }
 
 /** The id follows from what the run is, so every caller arrives at the same one. */

@@ -31,7 +31,7 @@ function read<Value, Parsed>(given: Given<Value> | undefined, parse: (value: Val
   }
 }
 
-function parseIds(values: (string | number)[]): number[] {
+export function parseIds(values: (string | number)[]): number[] {
   const ids = values.flatMap((value) => String(value).split(/[,\s]+/)).filter(Boolean);
   if (ids.length === 0 || !ids.every((id) => /^-?\d{1,10}$/.test(id)))
     throw new Error("must list control-table ids, such as 1, 2");
@@ -69,6 +69,8 @@ function orderAgain(trigger: Trigger, run: RunSummary, startedBy: string): RunOr
 
 export async function orderRetryOfRun(workspace: Workspace, runId: string, startedBy: string): Promise<RunOrder> {
   const run = await requireRun(workspace, runId);
+  if (run.kind === "repair")
+    throw new Refusal(`Run ${runId} is a repair. To repeat it, run "tidemark verify --repair".`);
   return orderAgain(requireTrigger(workspace.config, run.triggerName), run, startedBy);
 }
 
