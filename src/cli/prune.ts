@@ -1,10 +1,7 @@
+import { counted } from "../model/plural";
 import { pruneNow } from "../operations/prune";
 import { EXIT_FAILED, type Flags, type Outcome } from "./outcome";
 import { withWorkspace } from "./with-workspace";
-
-function counted(count: number, one: string, many: string): string {
-  return `${count.toLocaleString("en-US")} ${count === 1 ? one : many}`;
-}
 
 export function prune(flags: Flags & { dryRun?: boolean }): Promise<Outcome> {
   return withWorkspace(flags, async (workspace, beginWork) => {
@@ -12,13 +9,10 @@ export function prune(flags: Flags & { dryRun?: boolean }): Promise<Outcome> {
     beginWork();
     const report = await pruneNow(workspace, flags.dryRun ?? false);
     const verb = report.dryRun ? "Would remove" : "Removed";
-    const history = `${counted(report.runs, "run", "runs")} and ${counted(report.outputs, "record of an output", "records of outputs")}`;
+    const history = `${counted(report.runs, "run")} and ${counted(report.outputs, "output record")}`;
     const staging = report.sinks
       .filter((sink) => sink.staging > 0)
-      .map(
-        (sink) =>
-          `${verb} the staging of ${counted(sink.staging, "abandoned copy", "abandoned copies")} from ${sink.connection}.`,
-      );
+      .map((sink) => `${verb} ${counted(sink.staging, "piece")} of abandoned staging from ${sink.connection}.`);
     const failures = report.sinks.flatMap(({ connection, error }) =>
       error ? `Staging in ${connection} was not pruned: ${error}` : [],
     );

@@ -32,16 +32,17 @@ function showCopy(outcome: CopyOutcome): void {
 }
 
 async function attempt(workspace: Workspace, order: RunOrder, flags: Flags, beginWork: () => void): Promise<Outcome> {
-  const report = await untilInterrupted((signal) =>
-    runHere(workspace, order, {
+  const report = await untilInterrupted((signal) => {
+    signal.addEventListener("abort", () => workspace.hurry());
+    return runHere(workspace, order, {
       signal,
       onCopy: showCopy,
       onOpen({ triggerName, slot, attempt }) {
         beginWork();
         progress(`${triggerName}, slot ${slot}, attempt ${attempt}`);
       },
-    }),
-  );
+    });
+  });
 
   const summary = `${report.triggerName} ${report.status}: ${countsText(countByStatus(report.objects))}.`;
   if (report.objects.every((object) => object.status === "skipped") && report.status === "succeeded")

@@ -1,4 +1,4 @@
-import { messageOf, TransientError } from "../model/errors";
+import { messageOf, reworded } from "../model/errors";
 import type { Surroundings } from "./connector";
 import type { Database } from "./database";
 import { type ConnectionSettings, connectorFor, roleProblem } from "./registry";
@@ -53,8 +53,8 @@ export class Connections {
     try {
       return (await open(settings, this.surroundings)) as Roles[Role];
     } catch (error) {
-      const Kind = error instanceof TransientError ? TransientError : Error;
-      throw new Kind(
+      throw reworded(
+        error,
         `Connection "${name}" cannot be opened: ${messageOf(error).replace(/\.$/, "")}. Check connections.${name}.`,
       );
     }

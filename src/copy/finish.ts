@@ -12,13 +12,15 @@ export interface Holder {
   workspace: Workspace;
   ledger: Ledger;
   claim: Claim;
+  /** Aborts when the attempt is cancelled or the lease is lost. */
+  signal: AbortSignal;
   /** The row as it is now. Undefined if it cannot be understood. */
   currentObject(): Promise<CopyObject | undefined>;
 }
 
-async function publish({ workspace, ledger, claim }: Holder, sealed: SealedCopy): Promise<void> {
+async function publish({ workspace, ledger, claim, signal }: Holder, sealed: SealedCopy): Promise<void> {
   try {
-    await publishCopy(workspace.connections, sealed);
+    await publishCopy(workspace.connections, sealed, signal);
   } catch (error) {
     if (error instanceof PublicationRejected) await dropSeal(ledger, claim);
     if (!(error instanceof PublicationInDoubt)) throw error;

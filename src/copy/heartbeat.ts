@@ -14,21 +14,26 @@ export async function withHeartbeat<T>(
 ): Promise<T> {
   const lost = new AbortController();
   const finished = new AbortController();
-  const interval = Math.min((ledger.settings.lease * 1_000) / 4, LONGEST_BEAT_MS);
+  const quarterLease = (ledger.settings.lease * 1_000) / 4;
+  const interval = Math.min(quarterLease, LONGEST_BEAT_MS);
+
+  async function renew(): Promise<void> {
+    // A beat that fails changes nothing: the fence, not the lease, keeps a copy safe.
+    const held = await Promise.all([renewLease(ledger, lease), renewAttempt(ledger, lease)]).catch(() => [true]);
+    if (held.includes(false)) lost.abort(new LeaseLost());
+  }
 
   async function beat(): Promise<void> {
     while (await setTimeout(interval, true, { signal: finished.signal }).catch(() => false)) {
-      // A beat that fails changes nothing: the fence, not the lease, keeps a copy safe.
-      const held = await Promise.all([renewLease(ledger, lease), renewAttempt(ledger, lease)]).catch(() => [true]);
-      if (held.includes(false)) lost.abort(new LeaseLost());
+      // A beat on a silent connection must not keep the next one from renewing the lease in time.
+      await Promise.race([renew(), setTimeout(quarterLease, undefined, { ref: false })]);
     }
   }
 
-  const beating = beat();
+  void beat();
   try {
     return await work(lost.signal);
   } finally {
     finished.abort();
-    await beating;
   }
 }

@@ -37,7 +37,7 @@ export class ClaimedCopy {
 
   async run(signal: AbortSignal): Promise<SealedCopy> {
     const { workspace, ledger, claim } = this;
-    const holder = { workspace, ledger, claim, currentObject: () => this.currentObject() };
+    const holder = { workspace, ledger, claim, signal, currentObject: () => this.currentObject() };
     if (claim.sealed && (await finishInherited(holder, claim.sealed))) return claim.sealed;
 
     const { object, lookbacks } = await this.readObject();

@@ -87,8 +87,8 @@ export async function prune(workspace: Workspace, writable: WritableLedger, prun
 export async function pruneIfDue(workspace: Workspace, stop: AbortSignal): Promise<Pruned | undefined> {
   const writable = await workspace.writableLedger();
   if (!(await takeTurnToPrune(writable.ledger))) return undefined;
-  return prune(workspace, writable, {
-    dryRun: false,
-    signal: AbortSignal.any([stop, AbortSignal.timeout(DAILY_LIMIT_MS)]),
-  });
+  const overdue = new AbortController();
+  const timer = setTimeout(() => overdue.abort(new Error("Pruning ran out of time.")), DAILY_LIMIT_MS);
+  const signal = AbortSignal.any([stop, overdue.signal]);
+  return prune(workspace, writable, { dryRun: false, signal }).finally(() => clearTimeout(timer));
 }

@@ -41,6 +41,7 @@ export class Workspace {
   readonly occupancy = new Occupancy();
   readonly now: () => Date;
   private readonly redact: Redact;
+  private readonly hurried = new AbortController();
   private found?: Ledger;
 
   constructor(
@@ -57,7 +58,7 @@ export class Workspace {
   }
 
   /** The control database as it stands, perhaps without a ledger. */
-  readonly ledger = once(() => retryTransient(() => this.findLedger()));
+  readonly ledger = once(() => retryTransient(() => this.findLedger(), undefined, this.hurried.signal));
 
   readonly writableLedger = once(async (): Promise<WritableLedger> => {
     const ledger = await this.ledger();
@@ -69,7 +70,13 @@ export class Workspace {
     return this.redact(messageOf(error)).slice(0, LONGEST_MESSAGE).toWellFormed().replaceAll("\0", "");
   }
 
+  /** For a process that is ending: from now on, nothing waits for a control database that is out of service. */
+  hurry(): void {
+    this.hurried.abort();
+  }
+
   async close(): Promise<void> {
+    this.hurry();
     await Promise.all([this.connections.close(), this.found?.database.close()]);
   }
 
@@ -78,6 +85,7 @@ export class Workspace {
     const database = await this.connections.control(control.connection);
     try {
       this.found = await Ledger.find(database, control);
+      this.found.hurried = this.hurried.signal;
       return this.found;
     } catch (error) {
       await database.close();

@@ -81,8 +81,14 @@ export async function claim(
   key: CopyKey,
   accept: (claim: Claim) => boolean,
 ): Promise<Claim | "busy" | "finished"> {
+  let taken: Claim | undefined;
   try {
     return await ledger.transaction(async (db) => {
+      // A commit whose reply was lost still stands, and its lease would otherwise be waited out.
+      if (taken) {
+        const stillHeld = heldObject(db, taken).where("holder", "=", THIS_PROCESS);
+        if (await changed(stillHeld.set({ lease_until: ledger.leaseEnd() }))) return taken;
+      }
       const takeLease = db
         .updateTable("objects")
         .set((row) => ({
@@ -106,6 +112,7 @@ export async function claim(
       if (!(await changed(start))) throw new NotClaimed("finished");
       const claimed = await readClaim(db, key);
       if (!accept(claimed)) throw new NotClaimed("busy");
+      taken = claimed;
       return claimed;
     });
   } catch (error) {

@@ -13,6 +13,8 @@ const REQUIRED_COLUMNS = ["Id", ...TEXT_COLUMNS, "TaskId", "CopyEnabled"];
 /** The control database, as the operations in this folder see it. Each of them is safe to repeat. */
 export class Ledger {
   readonly db: Db;
+  /** Once it aborts, no statement waits out an outage. */
+  hurried?: AbortSignal;
 
   private constructor(
     readonly database: Database,
@@ -50,11 +52,11 @@ export class Ledger {
 
   /** Runs statements that need no transaction, again after a transient fault. */
   query<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return retryTransient(() => work(this.db));
+    return retryTransient(() => work(this.db), undefined, this.hurried);
   }
 
   transaction<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return retryTransient(() => this.db.transaction().execute(work));
+    return retryTransient(() => this.db.transaction().execute(work), undefined, this.hurried);
   }
 
   /** A transaction that runs while no other exclusive one does, in any process. */

@@ -11,8 +11,46 @@ export class Refusal extends Error {
   }
 }
 
-/** A fault that may pass: throttling, a failover, a deadlock, a dropped connection. */
-export class TransientError extends Error {}
+/**
+ * `blip`: a deadlock, a dropped or refused connection. `waking`: a login that times out, as to a paused database.
+ * `outage`: the service says that it is busy, failing over or starting. `spent`: retrying has been given up.
+ */
+export type FaultKind = "blip" | "waking" | "outage" | "spent";
+
+/** A fault that may pass. */
+export class TransientError extends Error {
+  constructor(
+    message: string,
+    readonly kind: FaultKind = "blip",
+    /** How long the service asked to be left alone. */
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+/** An error that is transient if it has a kind. */
+export function fault(message: string, kind: FaultKind | undefined): Error {
+  return kind ? new TransientError(message, kind) : new Error(message);
+}
+
+/** The error in other words, as transient as it was. */
+export function reworded(error: unknown, message: string): Error {
+  if (error instanceof TransientError) return new TransientError(message, error.kind, error.retryAfterMs);
+  return new Error(message);
+}
+
+/** Node's codes for a connection that could not be made, or has broken. */
+export const NETWORK_CODES = new Set([
+  "EAI_AGAIN",
+  "ECONNABORTED",
+  "ECONNREFUSED",
+  "ECONNRESET",
+  "EHOSTUNREACH",
+  "ENETUNREACH",
+  "EPIPE",
+  "ETIMEDOUT",
+]);
 
 /** A value that its type cannot hold. The message never quotes the value, since it may be a user's data. */
 export class ValueError extends Error {}

@@ -1,19 +1,49 @@
 import { setTimeout } from "node:timers/promises";
-import { TransientError } from "./errors";
+import { type FaultKind, TransientError } from "./errors";
 
-const DELAYS_MS = [50, 200, 1_000, 3_000];
+/** Azure SQL asks for 5 s before the first retry, and for 10 s when it throttles. A failover takes up to a minute. */
+const DELAYS_MS: Record<FaultKind, number[]> = {
+  blip: [40, 160, 800, 2_400],
+  waking: [5_000, 10_000, 15_000, 20_000],
+  outage: [10_000, 10_000, 20_000, 30_000, 30_000, 45_000, 60_000],
+  spent: [],
+};
+const LONGEST_RETRY_AFTER_MS = 300_000;
 
-/** Repeats `work` after a transient fault. The jitter keeps the victims of one deadlock from meeting again. */
-export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-  for (const delay of DELAYS_MS) {
+function givenUp({ message }: TransientError, tries: number, started: number): TransientError {
+  const seconds = Math.round((Date.now() - started) / 1_000);
+  return new TransientError(`${message.replace(/\.?$/, ".")} Tried ${tries} times in ${seconds} s.`, "spent");
+}
+
+/**
+ * Repeats `work` after a transient fault, as patiently as its kind deserves. What one call has given up, no call
+ * around it repeats. `signal` ends the retries; `hurry` ends the long waits, and leaves the patience for a blip.
+ */
+export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSignal, hurry?: AbortSignal): Promise<T> {
+  const started = Date.now();
+  // Counted by kind: a failover shows first as a dropped connection, and often last too.
+  const retries = { blip: 0, waking: 0, outage: 0, spent: 0 };
+  for (let tries = 1; ; tries++) {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof TransientError)) throw error;
+      if (!(error instanceof TransientError) || error.kind === "spent") throw error;
+      signal?.throwIfAborted();
+      const kind = hurry?.aborted ? "blip" : error.kind;
+      const delay = DELAYS_MS[kind][retries[kind]++];
+      if (delay === undefined) throw givenUp(error, tries, started);
+      const asked = kind === "blip" ? 0 : Math.min(error.retryAfterMs, LONGEST_RETRY_AFTER_MS);
+      const interruptions = [signal, kind === "blip" ? undefined : hurry].filter((other) => other !== undefined);
+      // The jitter keeps the victims of one fault from meeting again.
+      await pause(Math.max(delay, asked) * (1 + Math.random() / 2), AbortSignal.any(interruptions));
+      signal?.throwIfAborted();
     }
-    await setTimeout(delay * (0.5 + Math.random()), undefined, { signal });
   }
-  return work();
+}
+
+/** Waits so long, or until the signal aborts. */
+export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return setTimeout(milliseconds, undefined, { signal }).catch(() => {});
 }
 
 /** Stops waiting for work that cannot itself be aborted. */

@@ -87,7 +87,7 @@ test("another ledger's staging stays, and a sink that fails stops no other", asy
 
   expect(await pruneCommand({ config: site.configFile })).toMatchObject({
     exitCode: 1,
-    lines: expect.arrayContaining(["Removed the staging of 2 abandoned copies from lake."]),
+    lines: expect.arrayContaining(["Removed 2 pieces of abandoned staging from lake."]),
     error: expect.stringContaining('Staging in dw was not pruned: Connection "dw" cannot be opened'),
   });
   expect(await sink.listStaging()).toEqual([{ owner: "0123456789ab-1", fence: 1 }]);

@@ -1,7 +1,7 @@
 import { listen } from "../support/loopback";
 
 // Just enough of [MS-TDS] to sign in, without TLS. Every statement after that succeeds with no rows.
-const PACKET = { reply: 0x04, token: 0x08, login: 0x10, prelogin: 0x12 };
+const PACKET = { query: 0x03, reply: 0x04, token: 0x08, login: 0x10, prelogin: 0x12 };
 const DONE = Buffer.concat([Buffer.of(0xfd), Buffer.alloc(12)]);
 export const SQL_RESOURCE = "https://database.windows.net/";
 
@@ -26,8 +26,8 @@ function fedAuthInfo() {
   return token(0xee, uint32, uint32(2), ...options, authority, resource);
 }
 
-function loginFailure(message) {
-  return token(0xaa, uint16, uint32(18456), Buffer.of(1, 14), uint16(message.length), utf16(message), Buffer.alloc(6));
+function failure([number, message]) {
+  return token(0xaa, uint16, uint32(number), Buffer.of(1, 14), uint16(message.length), utf16(message), Buffer.alloc(6));
 }
 
 function loginField(login, at) {
@@ -35,8 +35,11 @@ function loginField(login, at) {
   return login.toString("utf16le", start, start + 2 * login.readUInt16LE(at + 2));
 }
 
-/** `logins` collects `{ user, database, token }`. With `refuse`, every sign-in fails with that message. */
-export async function startMockTds({ refuse } = {}) {
+/**
+ * `logins` collects `{ user, database, token }`. With `refuse`, every sign-in fails with that message.
+ * `onLogin` and `onQuery` may return errors to answer with, each as `[number, message]`; `onLogin` also "silence".
+ */
+export async function startMockTds({ refuse, onLogin = () => refuse && [[18456, refuse]], onQuery } = {}) {
   const logins = [];
   function answer(type, body, login) {
     if (type === PACKET.prelogin) return [PRELOGIN];
@@ -44,8 +47,10 @@ export async function startMockTds({ refuse } = {}) {
       logins.push(Object.assign(login, { user: loginField(body, 40), database: loginField(body, 68) }));
       if (!login.user) return [fedAuthInfo(), DONE];
     } else if (type === PACKET.token) login.token = body.toString("utf16le", 8);
-    else return [DONE];
-    if (refuse) return [loginFailure(refuse), DONE];
+    else return [...((type === PACKET.query && onQuery?.()) || []).map(failure), DONE];
+    const errors = onLogin();
+    if (errors === "silence") return undefined;
+    if (errors) return [...errors.map(failure), DONE];
     return login.token ? [LOGIN_ACK, FEDAUTH_ACK, DONE] : [LOGIN_ACK, DONE];
   }
 
@@ -55,12 +60,11 @@ export async function startMockTds({ refuse } = {}) {
     socket.on("data", (bytes) => {
       unread = Buffer.concat([unread, bytes]);
       if (unread.length < 8 || unread.length < unread.readUInt16BE(2)) return;
-      const reply = Buffer.concat([
-        Buffer.of(PACKET.reply, 1, 0, 0, 0, 0, 1, 0),
-        ...answer(unread[0], unread.subarray(8), login),
-      ]);
-      reply.writeUInt16BE(reply.length, 2);
+      const tokens = answer(unread[0], unread.subarray(8), login);
       unread = Buffer.alloc(0);
+      if (!tokens) return;
+      const reply = Buffer.concat([Buffer.of(PACKET.reply, 1, 0, 0, 0, 0, 1, 0), ...tokens]);
+      reply.writeUInt16BE(reply.length, 2);
       socket.write(reply);
     });
   });

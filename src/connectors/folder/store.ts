@@ -16,6 +16,8 @@ const REMEDIES: Record<string, string> = {
   ENOTDIR: IN_THE_WAY,
   EEXIST: IN_THE_WAY,
   ENOSPC: "Free some space",
+  EDQUOT: "Free some space, or raise the quota",
+  EFBIG: "Raise the limit on a file's size, or split the table over several rows",
   ENAMETOOLONG: "Shorten the name in SinkObjectSettings",
 };
 

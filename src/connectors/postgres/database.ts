@@ -20,12 +20,15 @@ function translating(pool: pg.Pool, leaseSeconds: number): PostgresPool {
     async connect() {
       const client = await pool.connect().catch(rethrow);
       let failed = false;
-      const query = (text: string, values: unknown[]): Promise<unknown> =>
-        client.query(text === "begin" ? begin : text, values).catch((error) => {
+      const query = async (text: string, values: unknown[]): Promise<unknown> => {
+        // Closing the connection rolls back too, and neither waits for a silent server nor hides the first error.
+        if (failed && text === "rollback") return { rows: [] };
+        return client.query(text === "begin" ? begin : text, values).catch((error) => {
           // After an error the state of the connection, and of its transaction, is not known.
           failed = true;
           return rethrow(error);
         });
+      };
       return { query, release: () => client.release(failed) } as Awaited<ReturnType<PostgresPool["connect"]>>;
     },
     end: () => pool.end(),

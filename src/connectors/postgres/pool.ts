@@ -1,25 +1,52 @@
 import type { EventEmitter } from "node:events";
 import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import pg from "pg";
+import { closeOrCut } from "../sql/closing";
 import { rethrow } from "./errors";
 import type { PostgresSettings } from "./index";
 
 /** Copies in progress bound the connections in use; the pool's default of 10 would make them wait. */
 const MOST_CONNECTIONS = 500;
 const CONNECT_TIMEOUT_MS = 30_000;
+/** The system's default is two hours, and Azure's load balancers forget a quiet connection after four minutes. */
+const KEEP_ALIVE_MS = 30_000;
+
+/** A pool whose end no silent connection can hold up. */
+class Pool extends pg.Pool {
+  private readonly sockets = new Set<Duplex>();
+
+  constructor(config: pg.PoolConfig) {
+    super(config);
+    // A broken connection also fails the query that uses it; unheard, these events would end the process.
+    this.on("error", () => {});
+    this.on("connect", (client) => {
+      client.on("error", () => {});
+      const socket = client.connection.stream;
+      this.sockets.add(socket);
+      socket.on("close", () => this.sockets.delete(socket));
+      // The driver would wait for the server's goodbye.
+      socket.on("finish", () => socket.destroy());
+    });
+  }
+
+  override end(): Promise<void> {
+    return closeOrCut(super.end(), () => {
+      for (const socket of this.sockets) socket.destroy();
+    });
+  }
+}
 
 export async function openPool({ connectionString }: PostgresSettings, overrides?: pg.PoolConfig): Promise<pg.Pool> {
-  const pool = new pg.Pool({
+  const pool = new Pool({
     connectionString,
     application_name: "Tidemark",
     keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     max: MOST_CONNECTIONS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     ...overrides,
   });
-  // A broken connection also fails the query that uses it; unheard, these events would end the process.
-  pool.on("error", () => {});
-  pool.on("connect", (client) => client.on("error", () => {}));
   (await pool.connect().catch(rethrow)).release();
   return pool;
 }

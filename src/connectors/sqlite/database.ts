@@ -1,12 +1,14 @@
 import { CompiledQuery, type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver, sql } from "kysely";
 import type { Database } from "../database";
+import { rethrow } from "./errors";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
 
 class PatientDriver extends SqliteDriver {
   override async acquireConnection(): Promise<DatabaseConnection> {
     const connection = await super.acquireConnection();
     return {
-      executeQuery: (query) => whenUnlocked(() => connection.executeQuery(query)),
+      executeQuery: <Row>(query: CompiledQuery) =>
+        whenUnlocked(() => connection.executeQuery<Row>(query)).catch(rethrow),
       streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize),
     };
   }
@@ -14,6 +16,11 @@ class PatientDriver extends SqliteDriver {
   /** A transaction that starts by reading could not wait for the write lock later. */
   override async beginTransaction(connection: DatabaseConnection): Promise<void> {
     await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  }
+
+  /** On a full disk SQLite has rolled back already, and an error here would hide that cause. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    await super.rollbackTransaction(connection).catch(() => {});
   }
 }
 

@@ -1,7 +1,10 @@
 import type { TokenCredential } from "@azure/identity";
 import mssql from "mssql";
+import type { Connection } from "tedious";
+import { closeOrCut } from "../sql/closing";
 import { rethrow } from "./errors";
 import { ENTRA_SIGN_IN, type SqlServerSettings } from "./index";
+import { cut, supervise } from "./supervise";
 
 /** Copies in progress bound the connections in use; the pool's default of 10 would make them wait and time out. */
 const MOST_CONNECTIONS = 500;
@@ -17,7 +20,8 @@ function poolConfig(settings: SqlServerSettings, credential: TokenCredential): m
     // The default costs a round trip before every statement.
     validateConnection: "socket",
     pool: { max: MOST_CONNECTIONS, ...config.pool },
-    options: { ...config.options, appName: "Tidemark" },
+    // The driver's own retries of a login are too quick for a waking database, and would multiply ours.
+    options: { ...config.options, appName: "Tidemark", maxRetriesOnTransientErrors: 0 },
   } as mssql.config;
 }
 
@@ -27,11 +31,20 @@ export async function openPool(
   overrides: Partial<mssql.config>,
 ): Promise<mssql.ConnectionPool> {
   const config = poolConfig(settings, credential);
+  const connections = new Set<Connection>();
   const pool = new mssql.ConnectionPool({
     ...config,
     ...overrides,
     options: { ...config.options, ...overrides.options },
+    beforeConnect(connection) {
+      connections.add(connection);
+      connection.on("end", () => connections.delete(connection));
+      supervise(connection, overrides.requestTimeout ?? 0);
+      overrides.beforeConnect?.(connection);
+    },
   });
+  const close = pool.close.bind(pool);
+  pool.close = () => closeOrCut(close(), () => connections.forEach(cut));
   // A broken connection also fails the request that uses it; unheard, this event would end the process.
   pool.on("error", () => {});
   return pool.connect().catch(rethrow);
