@@ -5,6 +5,7 @@ import { readTwoColumns, writeTwoColumns } from "./control-rows";
 import { adoptWaitingEdits, sameColumns, storeEdits } from "./hand-edits";
 import type { Ledger } from "./ledger";
 import { type Intent, type PlannedObject, planOpening, readStanding, type Standing } from "./opening-plan";
+import { refuseOldSlot } from "./retention";
 import { addRuns, type Run } from "./runs";
 import { type AttemptKey, type Db, flag, groupBy, inChunks } from "./tables";
 
@@ -54,6 +55,7 @@ export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKe
     const attempts = await selectAttempts(ledger, db).where("run_id", "=", run.id).orderBy("attempt").execute();
     const repeated = attempts.find((attempt) => attempt.token === token);
     if (repeated) return { runId: run.id, attempt: repeated.attempt };
+    await refuseOldSlot(ledger, db, opening);
     const last = attempts.at(-1);
     if (last?.status === "running") await supersede(ledger, db, run, last);
     const key = { runId: run.id, attempt: (last?.attempt ?? 0) + 1 };

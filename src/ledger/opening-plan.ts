@@ -13,6 +13,8 @@ export interface Intent {
   lookbackSeconds?: number;
   /** On the trigger's wall clock. */
   presentTime: string;
+  /** The slot of a run that names no time. */
+  currentSlot: Slot;
   /** The slot that a time in `LastTriggeredTimestamp` stands for. */
   slotNamedBy(time: string): Slot;
 }

@@ -17,8 +17,8 @@ export function slotBefore(slot: Slot, seconds: number): Slot {
  * The ledger may have forgotten what such a slot copied, and would copy it all again. Age counts from the trigger's
  * own runs and not from today, so that a new ledger can start at any slot.
  */
-export async function refuseOldSlot(ledger: Ledger, db: Db, intent: Intent, currentSlot: Slot): Promise<void> {
-  const { run, force, presentTime } = intent;
+export async function refuseOldSlot(ledger: Ledger, db: Db, intent: Intent): Promise<void> {
+  const { run, force, presentTime, currentSlot } = intent;
   if (force || run.kind !== "load") return;
   if (await db.selectFrom("runs").select("id").where("id", "=", run.id).executeTakeFirst()) return;
   const { newest } = await db

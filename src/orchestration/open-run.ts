@@ -71,10 +71,11 @@ export async function intentOf(workspace: Workspace, trigger: Trigger, order: Ru
     force: order.force ?? false,
     lookbackSeconds: order.lookbackSeconds,
     presentTime: presentTime(trigger, workspace.now()),
+    currentSlot: currentSlot(trigger, workspace.now()),
     slotNamedBy: (time) => slotNamedBy(trigger, workspace.config.triggers, time),
   };
   if (await hasLedger(ledger)) {
-    await ledger.query((db) => refuseOldSlot(ledger, db, intent, currentSlot(trigger, workspace.now())));
+    await ledger.query((db) => refuseOldSlot(ledger, db, intent));
   }
   return intent;
 }
