@@ -31,7 +31,8 @@ describe("Azure SQL", () => {
     const { port, logins } = await startMockTds({ onLogin: () => PAUSED });
     const error = await failureOf(await siteWith(connection, () => mockSqlServer(port)));
     expect(error).toMatch(/not currently available. \(error 40613\).* Tried 8 times in \d+ s\.$/);
-    expect(logins).toHaveLength(8);
+    // A sink is asked once more, to discard its staging.
+    expect(logins).toHaveLength(connection === "dw" ? 9 : 8);
     expect(Math.min(...waits)).toBeGreaterThanOrEqual(10);
     expect(sum(waits)).toBeGreaterThan(200);
     expect(sum(waits)).toBeLessThan(310);

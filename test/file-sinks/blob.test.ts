@@ -66,9 +66,8 @@ test("a store that drops every connection is tried again, then fails the object,
     }),
   );
   const error = await failureWith({ url: `http://127.0.0.1:${port}/account?sig=hunter2` });
-  expect(error).toMatch(/^Blob Storage: .*ECONNRESET. Check the account's address, and the network.$/);
-  // The client alone makes three.
-  expect(requests).toBeGreaterThan(3);
+  expect(error).toMatch(/^Blob Storage: .*ECONNRESET. Check the account's address, and the network. Tried 5 times/);
+  expect(requests).toBe(5);
 });
 
 test("a wrong key fails the object, and is not shown", async () => {

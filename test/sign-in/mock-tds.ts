@@ -1,8 +1,9 @@
 import { listen } from "../support/loopback";
 
 // Just enough of [MS-TDS] to sign in, without TLS. Every statement after that succeeds with no rows.
-const PACKET = { query: 0x03, reply: 0x04, token: 0x08, login: 0x10, prelogin: 0x12 };
+const PACKET = { query: 0x03, reply: 0x04, cancel: 0x06, token: 0x08, login: 0x10, prelogin: 0x12 };
 const DONE = Buffer.concat([Buffer.of(0xfd), Buffer.alloc(12)]);
+const CANCELLED = Buffer.concat([Buffer.of(0xfd, 0x20), Buffer.alloc(11)]);
 export const SQL_RESOURCE = "https://database.windows.net/";
 
 const utf16 = (text) => Buffer.from(text, "utf16le");
@@ -43,6 +44,7 @@ export async function startMockTds({ refuse, onLogin = () => refuse && [[18456, 
   const logins = [];
   function answer(type, body, login) {
     if (type === PACKET.prelogin) return [PRELOGIN];
+    if (type === PACKET.cancel) return [CANCELLED];
     if (type === PACKET.login) {
       logins.push(Object.assign(login, { user: loginField(body, 40), database: loginField(body, 68) }));
       if (!login.user) return [fedAuthInfo(), DONE];

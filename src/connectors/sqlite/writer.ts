@@ -5,6 +5,7 @@ import { doubleQuote } from "../sql/reader";
 import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, type Result, type Session } from "../tables/writer";
 import { describeTable } from "./catalogue";
+import { rethrow } from "./errors";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
 import { addKeyFunction } from "./keys";
 import { declare } from "./types";
@@ -55,7 +56,7 @@ export async function sqliteSink(file: string): Promise<Sink> {
     const database = openFile(file);
     addKeyFunction(database);
     try {
-      return await work(sessionOn(database, signal));
+      return await work(sessionOn(database, signal)).catch(rethrow);
     } finally {
       database.close();
     }
