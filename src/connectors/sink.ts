@@ -2,6 +2,7 @@ import type { FormatName } from "../formats/format";
 import type { Rows } from "../model/batches";
 import type { Column } from "../model/columns";
 import type { TableName } from "../model/names";
+import type { ReadBack, ReadBackRequest } from "./read-back";
 
 export interface TableTarget {
   name: TableName;
@@ -85,6 +86,8 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   prepare(output: Output, part: Part): Promise<Prepared<Publication>>;
   /** Makes sealed staging visible, whole. A repeat, even by a holder long replaced, changes nothing. */
   publish(publication: Publication, signal: AbortSignal): Promise<void>;
+  /** Finds published outputs again, and how their columns compare with the source's. Changes nothing. */
+  readBack(request: ReadBackRequest): Promise<ReadBack>;
   /** The staging that lies in the sink, whichever ledger it is of. */
   listStaging(): Promise<StagingKey[]>;
   /** Removes the owner's staging up to and including this fence. */

@@ -1,5 +1,5 @@
 import { parse } from "jsonc-parser";
-import type { Trigger } from "../config/config";
+import type { Pipeline, Trigger } from "../config/config";
 import { listed, Refusal } from "../model/errors";
 import { sameName } from "../model/names";
 import { objectName } from "./copy-object";
@@ -59,27 +59,50 @@ function nothingSelected(trigger: Trigger, all: RowSummary[], ofPipeline: RowSum
   );
 }
 
+function isOf(pipeline: Pipeline, row: RowSummary): boolean {
+  return sameName(row.TopLevelPipelineName?.trim() ?? "", pipeline.name);
+}
+
+/** `selectsNo` opens the refusal of an id that is not among the rows. */
+function narrowed(rows: RowSummary[], only: number[] | undefined, selectsNo: string): Selection {
+  const ids = new Set(rows.map((row) => row.Id));
+  if (ids.size < rows.length) throw new Refusal("Two rows of the control table have the same Id. Make Id unique.");
+  const strangers = only?.filter((id) => !ids.has(id)) ?? [];
+  if (strangers.length > 0) {
+    const known = [...ids].sort((a, b) => a - b).map(String);
+    throw new Refusal(`${selectsNo} row with Id ${listed(strangers.map(String))}. Its ids: ${listed(known)}.`);
+  }
+  const wanted = new Set(only ?? ids);
+  return {
+    objects: rows.filter((row) => wanted.has(row.Id)).map((row) => ({ id: row.Id, name: objectName(row) })),
+    leftOut: [...ids].filter((id) => !wanted.has(id)),
+  };
+}
+
 export function selectObjects(rows: RowSummary[], trigger: Trigger, only?: number[]): Selection {
-  const ofPipeline = rows.filter((row) => sameName(row.TopLevelPipelineName?.trim() ?? "", trigger.pipeline.name));
+  const ofPipeline = rows.filter((row) => isOf(trigger.pipeline, row));
   const isNamed = (row: RowSummary): boolean =>
     triggerNames(row.TriggerName).some((name) => sameName(name, trigger.name));
   const selected = ofPipeline
     .filter((row) => isEnabled(row) && (trigger.select === "all" || isNamed(row)))
     .sort(adfOrder);
   if (selected.length === 0) throw nothingSelected(trigger, rows, ofPipeline);
+  return narrowed(selected, only, `Trigger "${trigger.name}" selects no`);
+}
 
-  const ids = new Set(selected.map((row) => row.Id));
-  if (ids.size < selected.length) throw new Refusal("Two rows of the control table have the same Id. Make Id unique.");
-  const strangers = only?.filter((id) => !ids.has(id)) ?? [];
-  if (strangers.length > 0) {
-    const known = [...ids].sort((a, b) => a - b).map(String);
-    throw new Refusal(
-      `Trigger "${trigger.name}" selects no row with Id ${listed(strangers.map(String))}. Its ids: ${listed(known)}.`,
-    );
+export interface PipelineObject extends SelectedObject {
+  pipeline: Pipeline;
+}
+
+/** The enabled rows of these pipelines, whatever their triggers. */
+export function selectEnabled(rows: RowSummary[], pipelines: Pipeline[], only?: number[]): PipelineObject[] {
+  const pipelineOf = (row: RowSummary): Pipeline | undefined => pipelines.find((pipeline) => isOf(pipeline, row));
+  const selected = rows.filter((row) => isEnabled(row) && pipelineOf(row));
+  if (selected.length === 0) {
+    const names = listed(pipelines.map(({ name }) => name));
+    throw new Refusal(`No row has CopyEnabled = 1 and a TopLevelPipelineName that is configured: ${names}.`);
   }
-  const wanted = new Set(only ?? ids);
-  return {
-    objects: selected.filter((row) => wanted.has(row.Id)).map((row) => ({ id: row.Id, name: objectName(row) })),
-    leftOut: [...ids].filter((id) => !wanted.has(id)),
-  };
+  const byId = new Map(selected.map((row) => [row.Id, pipelineOf(row) as Pipeline]));
+  const { objects } = narrowed(selected, only, "The configuration has no enabled");
+  return objects.map((object) => ({ ...object, pipeline: byId.get(object.id) as Pipeline }));
 }

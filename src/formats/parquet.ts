@@ -5,7 +5,7 @@ import type { Column } from "../model/columns";
 import { floorDivide } from "../model/decimals";
 
 const ROW_GROUP_BYTES = 16 * 2 ** 20;
-const TICKS_PER_MICROSECOND = 10n;
+export const TICKS_PER_MICROSECOND = 10n;
 
 function inMicroseconds(ticks: arrow.Data, type: arrow.DataType): arrow.Data {
   const data = (ticks.values as BigInt64Array).map((value) => floorDivide(value, TICKS_PER_MICROSECOND));

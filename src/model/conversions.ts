@@ -13,7 +13,7 @@ function digitsOf(type: ColumnType): number | undefined {
   return "digits" in type ? type.digits : undefined;
 }
 
-function withoutSeventhDigit(cell: Cell): Cell {
+export function withoutSeventhDigit(cell: Cell): Cell {
   if (typeof cell === "bigint") return floorTicks(cell, TICK_DIGITS - 1);
   return { ...(cell as Instant), ticks: floorTicks((cell as Instant).ticks, TICK_DIGITS - 1) };
 }

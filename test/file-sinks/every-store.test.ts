@@ -70,6 +70,27 @@ describe.each(LAKES)("in $name", (kind) => {
     expect(await lines(DELTA_NAME)).toEqual(["v", "first"]);
   });
 
+  test("a delta of only NULL watermarks is named by its number alone", async () => {
+    const { lake, write } = await open();
+    await write(FILE, ["x"], { sequence: 1, delta: { high: null } });
+    expect(await lake.list()).toEqual(["t-000001.csv"]);
+  });
+
+  test.each([
+    ["removes its earlier file", false, ["out/dbo.t.parquet"]],
+    ["leaves a file written there since the seal", true, ["out/dbo.t.csv", "out/dbo.t.parquet"]],
+  ])("a full load into a folder that changes its format %s", async (_, isOverwritten, names) => {
+    const { lake, sink, seal, write, lastLocation } = await open();
+    await write({ folderPath: "out" });
+    const earlier = lastLocation();
+    const publication = await seal({ folderPath: "out", format: "parquet" }, ["x"], { earlier });
+    expect(await lake.list()).toEqual(["out/dbo.t.csv"]);
+    if (isOverwritten) await lake.put("out/dbo.t.csv", "theirs");
+    await sink.publish(publication);
+    await sink.publish(publication);
+    expect(await lake.list()).toEqual(names);
+  });
+
   test.each([
     ["delta", DELTA, DELTA_NAME],
     ["full load", {}, "t.csv"],

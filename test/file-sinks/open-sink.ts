@@ -7,6 +7,7 @@ const COLUMNS = [{ name: "v", type: { kind: "text" } }];
 export async function openSink(lake) {
   const sink = await connectorFor(lake.settings).sink(lake.settings, { folder: "." });
   let fence = 0;
+  let prepared = {};
 
   /** All that comes before the seal. Returns the publication as the ledger would give it back. */
   async function seal(target, values = ["x"], request = {}) {
@@ -20,12 +21,15 @@ export async function openSink(lake) {
       for (const value of values) yield toBatch(COLUMNS, [[value]]);
     }
     const staged = await sink.stage(output, { columns: COLUMNS, batches: batches() }, new AbortController().signal);
-    return staged && JSON.parse(JSON.stringify((await sink.prepare(output, staged.part)).publication));
+    if (!staged) return null;
+    prepared = JSON.parse(JSON.stringify(await sink.prepare(output, staged.part)));
+    return prepared.publication;
   }
 
   return {
     sink,
     seal,
+    lastLocation: () => prepared.location,
     write: async (...args) => sink.publish(await seal(...args)),
     lines: async (name) =>
       String(await lake.download(name))

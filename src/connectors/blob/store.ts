@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { TokenCredential } from "@azure/identity";
 import type { BlobGetPropertiesResponse, BlobServiceClient, BlockBlobClient } from "@azure/storage-blob";
-import { codeOf } from "../../model/errors";
-import { type FilePublication, FileSink, type FileStore, type FileVersion } from "../files/file-sink";
+import { codeOf, TransientError } from "../../model/errors";
+import { type FilePublication, FileSink, type FileStore, type FileVersion, type OpenFile } from "../files/file-sink";
 import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
 import { blockId, DEFAULT_ID_BYTES, FEWEST_ID_BYTES, inBlocks, type StagedBlocks } from "./blocks";
 import { connect, rethrow, statusOf } from "./client";
@@ -72,6 +72,20 @@ class BlobStore implements FileStore<StagedBlocks> {
         `The staged blocks cannot be committed, and ${this.locate(path)} does not hold them`,
       );
     }
+  }
+
+  async open(path: string[], abortSignal: AbortSignal): Promise<OpenFile | null> {
+    const found = await this.properties(path);
+    if (!found) return null;
+    const options = { abortSignal, conditions: { ifMatch: found.etag } };
+    const explain = (error: unknown): never => {
+      if (!OVERTAKEN.has(codeOf(error) ?? "")) rethrow(error);
+      throw new TransientError(`${this.locate(path)} changed while it was being read.`);
+    };
+    return {
+      size: found.contentLength ?? 0,
+      read: (start, length) => this.blob(path).downloadToBuffer(start, length, options).catch(explain),
+    };
   }
 
   async remove({ path, version }: FileVersion): Promise<void> {

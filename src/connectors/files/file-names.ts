@@ -42,6 +42,6 @@ export function nameFile(
   const [, stem = fileName, extension = target.format] = KNOWN_EXTENSION.exec(fileName) ?? [];
   const folder = [...container, ...segments("folderPath", target.folderPath), ...given];
   const high = portable((delta?.high ?? "").replace(/(?<=\d)[-:](?=\d)/g, "")).slice(0, 40);
-  const name = delta ? `${stem}-${String(sequence).padStart(6, "0")}-${high}.${extension}` : fileName;
+  const name = delta ? `${stem}-${String(sequence).padStart(6, "0")}${high && `-${high}`}.${extension}` : fileName;
   return { path: [...folder, name], format: FORMAT_OF_EXTENSION[extension.toLowerCase()] ?? target.format };
 }

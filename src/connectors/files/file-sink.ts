@@ -1,7 +1,9 @@
-import { type FormatName, loadEncoder } from "../../formats/format";
+import { type FormatName, loadEncoder, type StoredFile } from "../../formats/format";
 import type { Batch, Rows } from "../../model/batches";
+import type { ReadBack, ReadBackRequest } from "../read-back";
 import type { OutputRequest, Prepared, Sink, Staged, StagingKey } from "../sink";
 import { nameFile } from "./file-names";
+import { readBackFiles } from "./read-back";
 
 /** A place that holds files, and can make one appear whole. */
 export interface FileStore<Staging> {
@@ -12,10 +14,16 @@ export interface FileStore<Staging> {
   /** What tells the file at this path from any later one; null if there is none. */
   version(path: string[]): Promise<string | null>;
   commit(publication: FilePublication<Staging>): Promise<void>;
+  /** Null if there is no such file. Any other fault is an error. */
+  open(path: string[], signal: AbortSignal): Promise<OpenFile | null>;
   /** Removes the file if it is still this version. */
   remove(file: FileVersion): Promise<void>;
   listStaging(): Promise<StagingKey[]>;
   discard(key: StagingKey): Promise<void>;
+}
+
+export interface OpenFile extends StoredFile {
+  close?(): Promise<void>;
 }
 
 export interface FileVersion {
@@ -24,7 +32,7 @@ export interface FileVersion {
 }
 
 /** The files of one output. */
-interface FileLocation {
+export interface FileLocation {
   paths: string[][];
   format: FormatName;
 }
@@ -109,6 +117,10 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
   async publish(publication: FilePublication<Staging>): Promise<void> {
     await this.store.commit(publication);
     for (const file of publication.outdated) await this.store.remove(file);
+  }
+
+  readBack(request: ReadBackRequest): Promise<ReadBack> {
+    return readBackFiles(this.store, request);
   }
 
   listStaging(): Promise<StagingKey[]> {

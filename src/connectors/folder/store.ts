@@ -1,8 +1,8 @@
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, messageOf } from "../../model/errors";
+import { codeOf, messageOf, TransientError } from "../../model/errors";
 import { STAGING_FOLDER } from "../files/file-names";
-import { FileSink, type FileStore } from "../files/file-sink";
+import { FileSink, type FileStore, type OpenFile } from "../files/file-sink";
 import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
 
 interface StagedFile {
@@ -48,6 +48,24 @@ async function flushFolder(folder: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
+async function openFile(file: string, signal: AbortSignal): Promise<OpenFile | null> {
+  const explain = (error: unknown): never => {
+    throw new Error(`Cannot read ${file}: ${messageOf(error)}. Check that it can be reached and read.`);
+  };
+  const handle = await fs.open(file, "r").catch(ifMissing(null)).catch(explain);
+  if (!handle) return null;
+  const { size } = await handle.stat().catch((error) => handle.close().then(() => explain(error)));
+  async function read(start: number, length: number): Promise<Buffer> {
+    signal.throwIfAborted();
+    const { buffer, bytesRead } = await (handle as fs.FileHandle)
+      .read(Buffer.allocUnsafe(length), 0, length, start)
+      .catch(explain);
+    if (bytesRead < length) throw new TransientError(`${file} changed while it was being read.`);
+    return buffer;
+  }
+  return { size, read, close: () => handle.close() };
+}
+
 export function folderSink(root: string): Sink {
   const stagingFolder = join(root, STAGING_FOLDER);
   const locate = (path: string[]): string => join(root, ...path);
@@ -56,6 +74,7 @@ export function folderSink(root: string): Sink {
     needsContainer: false,
     locate,
     version: (path) => versionOf(locate(path)),
+    open: (path, signal) => openFile(locate(path), signal),
 
     async write(path, key, bytes, signal) {
       const name = stagedName(key);

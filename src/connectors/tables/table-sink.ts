@@ -2,11 +2,13 @@ import type { Rows } from "../../model/batches";
 import type { Column } from "../../model/columns";
 import { listed } from "../../model/errors";
 import { displayName } from "../../model/names";
-import type { OutputRequest, Prepared, Setup, Sink, Staged, StagingKey, TableTarget } from "../sink";
+import type { ReadBack, ReadBackRequest } from "../read-back";
+import type { OutputRequest, Prepared, Setup, Sink, Staged, StagingKey, TableTarget, Target } from "../sink";
 import { copiedColumns } from "../source";
 import { findAlteration } from "./alterations";
 import { moveStatements } from "./moves";
 import { publishTable, type StagedTable, type TablePublication } from "./publish";
+import { readBackTable, type TableLocation } from "./read-back";
 import { Receipts } from "./receipts";
 import { batchEncoder, stagedColumns } from "./staged-rows";
 import { chore, dropStaging, stagingTable } from "./staging";
@@ -25,6 +27,11 @@ function stagingName({ owner, fence }: StagingKey): string {
   return `tidemark_${owner.replaceAll("-", "_")}_${fence}`;
 }
 
+function tableOf({ table }: Target): TableTarget {
+  if (!table) throw new Error("SinkObjectSettings.table is missing, and the sink is a database. Name the table.");
+  return table;
+}
+
 /** Loads into a staging table, then moves the rows in one transaction with a receipt. */
 export class TableSink implements Sink<TableOutput, StagedTable, TablePublication> {
   private readonly receipts: Receipts;
@@ -34,9 +41,8 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
   }
 
   plan({ target, staging, delta }: OutputRequest): TableOutput {
-    if (!target.table)
-      throw new Error("SinkObjectSettings.table is missing, and the sink is a database. Name the table.");
-    return { target: target.table, staging, ranked: Boolean(delta && target.table.upsert) };
+    const table = tableOf(target);
+    return { target: table, staging, ranked: Boolean(delta && table.upsert) };
   }
 
   needsRank({ ranked }: TableOutput): boolean {
@@ -82,13 +88,17 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     return {
       publication,
       output: displayName(target.name),
-      location: target.name,
+      location: { table: target.name, columns: part.types.map(({ name }) => name) } satisfies TableLocation,
       repeatable: target.upsert !== undefined,
     };
   }
 
   publish(publication: TablePublication, signal: AbortSignal): Promise<void> {
     return publishTable(this.writer, publication, signal);
+  }
+
+  readBack(request: ReadBackRequest): Promise<ReadBack> {
+    return readBackTable(this.writer, tableOf(request.target), request);
   }
 
   async listStaging(): Promise<StagingKey[]> {

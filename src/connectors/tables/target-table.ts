@@ -71,10 +71,14 @@ export function counterpart(shape: TableShape, columns: Column[], source: Column
   return target && findByName(columns, target.name, ({ name }) => name) === source ? target : undefined;
 }
 
+/** None for an insert. */
+export function upsertKeys({ upsert }: TableTarget, shape: TableShape, columns: Column[]): Column[] {
+  return upsert ? keyColumns(columns, upsert.keys.length > 0 ? upsert.keys : shape.primaryKey) : [];
+}
+
 function pair(target: TableTarget, shape: TableShape, columns: Column[]): Pairing[] {
-  const { upsert } = target;
-  const keys = upsert ? keyColumns(columns, upsert.keys.length > 0 ? upsert.keys : shape.primaryKey) : [];
-  if (upsert && keys.length === 0) {
+  const keys = upsertKeys(target, shape, columns);
+  if (target.upsert && keys.length === 0) {
     throw new Error(
       `${displayName(target.name)} has no primary key. Name the upsert's keys in CopySinkSettings.upsertSettings.keys.`,
     );

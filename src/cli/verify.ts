@@ -1,0 +1,131 @@
+import { TOO_LARGE } from "../copy/verify/missing-rows";
+import { listed } from "../model/errors";
+import { counted } from "../model/plural";
+import { type ObjectVerdict, type VerifyReport, verifyObjects, type WindowVerdict } from "../operations/verify";
+import { untilInterrupted } from "./interrupt";
+import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
+import { columns, rowCount, shellWord } from "./text";
+import { withWorkspace } from "./with-workspace";
+
+interface VerifyFlags extends Flags {
+  trigger?: string;
+  only?: string[];
+  from?: string;
+  strict?: boolean;
+}
+
+const INDENT = "    ";
+/** A lookback without deduplicate repeats rows in every window. */
+const MOST_HARMLESS_WINDOWS = 5;
+const CHECKSUM_DIGITS = 8;
+
+const number = (count: number): string => count.toLocaleString("en-US");
+
+function boundsText({ window, includesNull }: Pick<WindowVerdict, "window" | "includesNull">): string {
+  if (!window) return includesNull ? "NULL watermark" : "all rows";
+  return `${window.low === null ? "" : `after ${window.low} `}up to ${window.high}${includesNull ? ", and NULL" : ""}`;
+}
+
+function kindsText(differences: WindowVerdict[]): string {
+  return (["missing", "repeated", "outdated"] as const)
+    .map((kind) => [differences.reduce((sum, difference) => sum + (difference[kind] ?? 0), 0), kind] as const)
+    .filter(([count]) => count > 0)
+    .map(([count, kind]) => `${number(count)} ${kind}`)
+    .join(", ");
+}
+
+function windowRow(difference: WindowVerdict): string[] {
+  const { source, published, cause } = difference;
+  const checksums = [source, published].map(({ checksum }) => checksum.slice(0, CHECKSUM_DIGITS));
+  return [
+    boundsText(difference),
+    `source ${number(source.rows)}, published ${number(published.rows)}`,
+    `${kindsText([difference]) || `checksums ${checksums.join(" and ")}`}: ${cause}`,
+  ];
+}
+
+function windowLines(differences: WindowVerdict[], strict = false): string[] {
+  const harmless = strict ? [] : differences.filter(({ missing }) => missing === 0);
+  const unlisted = new Set(harmless.slice(0, -MOST_HARMLESS_WINDOWS));
+  const lines = columns(differences.filter((difference) => !unlisted.has(difference)).map(windowRow));
+  if (unlisted.size === 0) return lines;
+  return [
+    `${counted(unlisted.size, "earlier window")} with ${kindsText([...unlisted])}; --strict lists them`,
+    ...lines,
+  ];
+}
+
+function detailLines(object: ObjectVerdict, { strict }: VerifyFlags): string[] {
+  const { differences = [], lostOutputs = [], leftOutColumns = [], notes = [], repairable } = object;
+  const lost = lostOutputs.map(({ name, problem, window }) => {
+    const held = window ? ` It held the window ${boundsText({ window })}.` : "";
+    return `${name} ${problem}.${held}${repairable ? "" : " No row of it is missing."}`;
+  });
+  const leftOut = listed(leftOutColumns.map(({ name, reason }) => `"${name}" (${reason})`));
+  return [
+    ...windowLines(differences, strict),
+    ...lost,
+    ...(differences.some(({ missing }) => missing === undefined)
+      ? [`Some windows were compared by count and checksum alone, since ${TOO_LARGE}. Narrow them with --from.`]
+      : []),
+    ...(leftOutColumns.length > 0 ? [`Columns left out: ${leftOut}.`] : []),
+    ...notes,
+  ];
+}
+
+function summaryText({ reason, error, rows = 0, windows = 0, differences = [] }: ObjectVerdict): string {
+  const extent = `${rowCount(rows)} in ${counted(windows, "window")}`;
+  return reason ?? error ?? [extent, kindsText(differences)].filter(Boolean).join("; ");
+}
+
+function repairHint({ objects }: VerifyReport, { trigger, from, config }: VerifyFlags): string[] {
+  const ids = objects.filter(({ repairable }) => repairable).map(({ id }) => id);
+  const options = Object.entries({ trigger, from, config }).flatMap(([name, value]) =>
+    value === undefined ? [] : [` --${name} ${shellWord(value)}`],
+  );
+  if (ids.length === 0) return [];
+  return [`To copy what is missing: tidemark verify --repair --only ${ids.join(" ")}${options.join("")}`];
+}
+
+function totalsText({ status, objects }: VerifyReport): string {
+  const counts = new Map<string, number>();
+  for (const object of objects) counts.set(object.status, (counts.get(object.status) ?? 0) + 1);
+  const plurals: Record<string, string> = { matches: "match", differs: "differ" };
+  const parts = [...counts].map(([word, count]) => `${number(count)} ${(count > 1 && plurals[word]) || word}`);
+  return `${status === "cancelled" ? "Cancelled after" : "Verified"} ${counted(objects.length, "object")}: ${parts.join(", ")}.`;
+}
+
+export function reportLines(report: VerifyReport, flags: VerifyFlags): string[] {
+  const { objects } = report;
+  const headings = columns(
+    objects.map((object) => [object.status, String(object.id), object.name, summaryText(object)]),
+  );
+  const body = objects.flatMap((object, index) => [
+    headings[index] as string,
+    ...detailLines(object, flags).map((line) => INDENT + line),
+  ]);
+  return [...body, "", totalsText(report), ...repairHint(report, flags)];
+}
+
+export function verify(flags: VerifyFlags): Promise<Outcome> {
+  const { trigger: triggerName, from, strict } = flags;
+  const request = { triggerName, only: { label: "--only", value: flags.only }, from, strict };
+  return withWorkspace(flags, async (workspace, beginWork) => {
+    let [done, total] = [0, 0];
+    const report = await untilInterrupted((signal) =>
+      verifyObjects(workspace, request, {
+        signal,
+        onStart(objects) {
+          beginWork();
+          total = objects;
+        },
+        onObject: ({ name, status }) => progress(`  ${++done} of ${total}  ${name}: ${status}`),
+      }),
+    );
+    return {
+      json: report,
+      lines: reportLines(report, flags),
+      exitCode: report.status === "succeeded" ? 0 : EXIT_FAILED,
+    };
+  });
+}

@@ -1,0 +1,63 @@
+import type { Batch } from "../../model/batches";
+import type { Column } from "../../model/columns";
+import { FINGERPRINT_BYTES } from "../../model/fingerprints";
+import { counted } from "../../model/plural";
+import { type CompareRequest, type Comparison, compareObject, NotComparable } from "./compare";
+import { rowComparer } from "./compared-rows";
+import { MOST_ROWS_HELD } from "./row-by-row";
+
+/** What a repair must copy. */
+export interface MissingRows {
+  rows: number;
+  /** A delta's are above this watermark, and up to the stored one. Null: from the beginning. */
+  low: string | null;
+  /** Whether some have no watermark. */
+  includesNull: boolean;
+  /**
+   * Makes a filter for one read of the source, which marks each missing row once. `columns` are the mapped ones, before
+   * `times: text`; any that the selection adds after them do no harm.
+   */
+  filter(columns: Column[]): (batch: Batch) => boolean[];
+}
+
+export const TOO_LARGE = `over ${counted(MOST_ROWS_HELD, "row")} lie in the windows that differ`;
+
+function filterFor({ missing, survey }: Comparison): MissingRows["filter"] {
+  return (columns) => {
+    const comparer = rowComparer(columns, survey.compared, "source");
+    const wanted = missing.counted();
+    return (batch) => {
+      const { fingerprints } = comparer.read(batch);
+      return Array.from({ length: batch.numRows }, (_, row) => wanted.take(fingerprints, row * FINGERPRINT_BYTES));
+    };
+  };
+}
+
+/** Whether a repair simply copies the rows again, and so need not know which are missing. */
+function recopies({ object: { delta, target } }: CompareRequest): boolean {
+  const { table } = target;
+  return Boolean(table?.upsert) || (!delta && (!table || table.preCopyScript !== undefined));
+}
+
+/** Undefined if nothing is missing, or nothing can be compared. The caller holds the object's lease. */
+export async function findMissingRows(request: CompareRequest): Promise<MissingRows | undefined> {
+  const comparison = await compareObject(request).catch((error) => {
+    if (!(error instanceof NotComparable)) throw error;
+  });
+  if (!comparison) return undefined;
+
+  const { differences, lost, missing } = comparison;
+  const lacking = differences.filter(({ counts }) => (counts ? counts.missing > 0 : recopies(request)));
+  if (lacking.length === 0 && differences.some(({ counts }) => !counts)) {
+    throw new Error(`The missing rows cannot be picked out, since ${TOO_LARGE}. Narrow them with --from.`);
+  }
+  // A full load's file is wanted back even if it had no rows.
+  if (lacking.length === 0 && (request.object.delta || lost.length === 0)) return undefined;
+  const lowest = lacking.find(({ window }) => window.range)?.window.range;
+  return {
+    rows: missing.windows.length,
+    low: lowest ? lowest.low : (request.object.delta?.start ?? null),
+    includesNull: lacking.some(({ window }) => window.includesNull),
+    filter: filterFor(comparison),
+  };
+}

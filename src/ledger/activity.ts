@@ -1,0 +1,30 @@
+import type { Ledger } from "./ledger";
+import { hasDied } from "./processes";
+
+/** Whether an object is being copied, for a reader that holds no lease. */
+export interface Activity {
+  /** Rises with every claim. */
+  fence: number;
+  isHeld: boolean;
+  isSealed: boolean;
+}
+
+export async function readActivity(ledger: Ledger, objectId: number): Promise<Activity> {
+  const row = await ledger.query((db) =>
+    db
+      .selectFrom("objects")
+      .select((row) => [
+        "fence",
+        "holder",
+        row.case().when("lease_until", ">=", ledger.now()).then(1).else(0).end().as("leased"),
+        row.case().when("sealed", "is not", null).then(1).else(0).end().as("waiting"),
+      ])
+      .where("id", "=", objectId)
+      .executeTakeFirst(),
+  );
+  return {
+    fence: row?.fence ?? 0,
+    isHeld: row?.leased === 1 && !hasDied(row.holder ?? ""),
+    isSealed: row?.waiting === 1,
+  };
+}

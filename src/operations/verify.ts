@@ -1,0 +1,168 @@
+import type { LeftOutColumn } from "../connectors/read-back";
+import { parseObject } from "../control/copy-object";
+import { type PipelineObject, selectEnabled, selectObjects } from "../control/selection";
+import { type Comparison, compareObject, type Difference, NotComparable } from "../copy/verify/compare";
+import type { LostOutput } from "../copy/verify/lost-outputs";
+import type { RowCounts } from "../copy/verify/row-by-row";
+import type { Totals } from "../copy/verify/tally";
+import type { Workspace } from "../copy/workspace";
+import { readActivity } from "../ledger/activity";
+import { readRow, readSummaries } from "../ledger/control-rows";
+import { hasLedger } from "../ledger/migrate";
+import { fewAtATime } from "../model/few-at-a-time";
+import { requireTrigger } from "../orchestration/open-run";
+import { type Given, parseIds, read } from "./orders";
+
+const OBJECTS_AT_ONCE = 4;
+
+export interface VerifyRequest {
+  triggerName?: string;
+  only?: Given<(string | number)[]>;
+  from?: string;
+  /** Whether repeated and outdated rows fail an object too. */
+  strict?: boolean;
+}
+
+export interface VerifyObserver {
+  signal?: AbortSignal;
+  onStart?(objects: number): void;
+  onObject?(verdict: ObjectVerdict): void;
+}
+
+/** Without `missing`, `repeated` and `outdated`, the window was too large to compare row by row. */
+export interface WindowVerdict extends Partial<RowCounts> {
+  /** Absent for a full load, and for the rows with a NULL watermark. */
+  window?: { low: string | null; high: string };
+  includesNull?: boolean;
+  source: Totals;
+  published: Totals;
+  cause: string;
+}
+
+export interface ObjectVerdict {
+  id: number;
+  name: string;
+  /** `complete`: nothing is missing, but the sink holds more than the source, or has lost an output. */
+  status: "matches" | "complete" | "differs" | "not compared" | "failed";
+  /** Why it was not compared, or failed. */
+  reason?: string;
+  error?: string;
+  /** How many of the source's rows were compared, and in how many windows. */
+  rows?: number;
+  windows?: number;
+  /** Whether a repair has something to copy. */
+  repairable?: boolean;
+  differences?: WindowVerdict[];
+  lostOutputs?: Omit<LostOutput, "precedesRepair">[];
+  leftOutColumns?: LeftOutColumn[];
+  notes?: string[];
+}
+
+export interface VerifyReport {
+  status: "succeeded" | "failed" | "cancelled";
+  objects: ObjectVerdict[];
+}
+
+type Finding = Omit<ObjectVerdict, "id" | "name">;
+
+function causeOf({ window, counts, lost }: Difference, isDelta: boolean): string {
+  if (lost.length > 0 && counts?.missing !== 0) return lost.length > 1 ? "outputs are lost" : "an output is lost";
+  if (!counts) return "too large to compare row by row";
+  if (!isDelta) return counts.missing + counts.outdated > 0 ? "changed since the copy" : "appended more than once";
+  if (counts.missing > 0 && !window.range) return "only the first load copies such rows";
+  if (counts.missing > 0)
+    return counts.outdated > 0
+      ? "late rows, or changes that kept the watermark"
+      : "late rows, or removed from the sink";
+  const causes = [
+    counts.repeated && "copied again by a lookback or a reset",
+    counts.outdated && "updated or deleted since",
+  ];
+  return causes.filter(Boolean).join("; ");
+}
+
+function judge(comparison: Comparison, isDelta: boolean, strict = false): Finding {
+  const { rows, windows, differences, lost, leftOut, notes } = comparison;
+  // A delta's lost output whose rows are all elsewhere must not fail for ever, since no repair could mend that.
+  const repairable = differences.some(({ counts }) => counts?.missing !== 0) || (!isDelta && lost.length > 0);
+  const hasSurplus = differences.length > 0 || lost.some(({ precedesRepair }) => !precedesRepair);
+  return {
+    status: repairable || (strict && hasSurplus) ? "differs" : hasSurplus ? "complete" : "matches",
+    rows,
+    windows,
+    repairable,
+    differences: differences.map((difference) => {
+      const { window, source, published, counts } = difference;
+      const includesNull = (isDelta && window.includesNull) || undefined;
+      return { window: window.range, includesNull, source, published, ...counts, cause: causeOf(difference, isDelta) };
+    }),
+    lostOutputs: lost.map(({ name, problem, window }) => ({ name, problem, window })),
+    leftOutColumns: leftOut,
+    notes,
+  };
+}
+
+function notCompared(reason: string): Finding {
+  return { status: "not compared", reason };
+}
+
+async function verifyObject(
+  workspace: Workspace,
+  { id: objectId, pipeline }: PipelineObject,
+  { from, strict }: VerifyRequest,
+  signal: AbortSignal,
+): Promise<Finding> {
+  const ledger = await workspace.ledger();
+  const before = await readActivity(ledger, objectId);
+  if (before.isHeld) return notCompared("a copy is under way");
+  if (before.isSealed) return notCompared("a sealed copy waits to be published by the next run");
+  const object = parseObject(await readRow(ledger, objectId), pipeline);
+  const [outcome] = await Promise.allSettled([compareObject({ workspace, objectId, object, from, signal })]);
+  // Whatever was found, even an error, may be of a sink that was changing.
+  const after = await readActivity(ledger, objectId);
+  if (after.fence !== before.fence || after.isHeld) return notCompared("a copy started meanwhile");
+  if (outcome.status === "fulfilled") return judge(outcome.value, object.delta !== undefined, strict);
+  if (outcome.reason instanceof NotComparable) return notCompared(outcome.reason.message);
+  throw outcome.reason;
+}
+
+/** In order of Id. */
+export async function objectsToVerify(workspace: Workspace, request: VerifyRequest): Promise<PipelineObject[]> {
+  const { config } = workspace;
+  const only = read(request.only, parseIds);
+  const trigger = request.triggerName === undefined ? undefined : requireTrigger(config, request.triggerName);
+  const rows = await readSummaries(await workspace.ledger());
+  const objects = trigger
+    ? selectObjects(rows, trigger, only).objects.map((object) => ({ ...object, pipeline: trigger.pipeline }))
+    : selectEnabled(rows, config.pipelines, only);
+  return objects.sort((a, b) => a.id - b.id);
+}
+
+/** Compares each object's source with what was published. Writes nothing, not even the ledger. */
+export async function verifyObjects(
+  workspace: Workspace,
+  request: VerifyRequest,
+  { signal = new AbortController().signal, onStart, onObject }: VerifyObserver = {},
+): Promise<VerifyReport> {
+  const selected = await objectsToVerify(workspace, request);
+  const ledgerExists = await hasLedger(await workspace.ledger());
+  onStart?.(selected.length);
+
+  async function find(object: PipelineObject): Promise<Finding> {
+    try {
+      signal.throwIfAborted();
+      return ledgerExists ? await verifyObject(workspace, object, request, signal) : notCompared("nothing has run yet");
+    } catch (error) {
+      return signal.aborted ? notCompared("cancelled") : { status: "failed", error: workspace.explain(error) };
+    }
+  }
+  // A pipeline's limit is there to spare its source.
+  const most = Math.min(OBJECTS_AT_ONCE, ...new Set(selected.map(({ pipeline }) => pipeline.maxConcurrentCopies)));
+  const objects = await fewAtATime(selected, most, async (object) => {
+    const verdict = { id: object.id, name: object.name, ...(await find(object)) };
+    if (!signal.aborted) onObject?.(verdict);
+    return verdict;
+  });
+  const hasFailed = objects.some(({ status }) => status === "differs" || status === "failed");
+  return { status: signal.aborted ? "cancelled" : hasFailed ? "failed" : "succeeded", objects };
+}
