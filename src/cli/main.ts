@@ -60,6 +60,13 @@ command("history", "list runs and their attempts, or show one run", async () => 
   .option("--limit <count>", "how many runs (default: 20)")
   .addOption(new Option("--run <id>", "this run, with its objects").conflicts(["trigger", "limit"]));
 
+command("verify", "compare the sources with what was published", async () => (await import("./verify")).verify)
+  .option("--trigger <name>", "only this trigger's objects")
+  .option("--only <ids...>", "only these control-table rows")
+  .option("--from <watermark>", "of a delta, only the rows above this watermark")
+  .option("--strict", "fail for repeated and outdated rows too")
+  .addHelpText("after", examples("verify", "verify --only 7 --from 2024-06-01"));
+
 command(
   "cancel",
   "stop a run, and leave it ready for a retry",

@@ -22,7 +22,10 @@ export interface RunRequest {
   force?: boolean;
 }
 
-function read<Value, Parsed>(given: Given<Value> | undefined, parse: (value: Value) => Parsed): Parsed | undefined {
+export function read<Value, Parsed>(
+  given: Given<Value> | undefined,
+  parse: (value: Value) => Parsed,
+): Parsed | undefined {
   if (given?.value === undefined) return undefined;
   try {
     return parse(given.value);
