@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from "commander";
 import { messageOf } from "../model/errors";
-import { EXIT_REFUSED, type Flags, type Outcome, present } from "./outcome";
+import { commandsOf, examples } from "./commands";
+import { EXIT_REFUSED, present } from "./outcome";
+import { addTaskCommands } from "./task-commands";
 
-// Commands are imported when used, so that --help loads no driver.
 const program = new Command("tidemark")
   .description("Copies the tables of a Data Factory control table, and reruns only what failed.")
   .version(require("../../package.json").version)
@@ -14,23 +15,7 @@ const program = new Command("tidemark")
   .showHelpAfterError("Add --help to see the options.")
   .exitOverride();
 
-function command<Options>(
-  name: string,
-  description: string,
-  load: () => Promise<(flags: Flags & Options) => Promise<Outcome>>,
-): Command {
-  return program
-    .command(name)
-    .description(description)
-    .action(async (_, self: Command) => {
-      const flags = self.optsWithGlobals() as Flags & Options;
-      present(await (await load())(flags), flags.json);
-    });
-}
-
-function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  tidemark ${line}`).join("\n")}`;
-}
+const command = commandsOf(program);
 
 command("run", "copy a trigger's objects that have not succeeded for the slot", async () => (await import("./run")).run)
   .requiredOption("--trigger <name>", "the trigger")
@@ -79,6 +64,8 @@ command(
   async () => (await import("./accept-schema")).acceptSchema,
 ).requiredOption("--only <ids...>", "the control-table rows");
 
+addTaskCommands(program);
+
 command("migrate", "create or update the ledger", async () => (await import("./migrate")).migrate).option(
   "--print",
   "print the SQL for a DBA, and change nothing",
@@ -92,7 +79,8 @@ command("demo", "try Tidemark on a small shop database", async () => (await impo
 
 function usageProblem({ code, message }: CommanderError): string {
   if (code !== "commander.help") return message.replace(/^error: /, "").replaceAll("\n", " ");
-  return `Name a command: ${program.commands.map((command) => command.name()).join(", ")}.`;
+  const group = program.commands.find((command) => command.name() === program.args[0]) ?? program;
+  return `Name a command: ${group.commands.map((command) => command.name()).join(", ")}.`;
 }
 
 program.parseAsync().catch((cause) => {

@@ -7,6 +7,8 @@ import { findByName, sameName } from "../model/names";
 import type { DriftPolicy } from "../model/schema-changes";
 import { type ConfigFile, DEFAULT_TRIGGER, type TimeForm, type TriggerSettings } from "./schema";
 import { mayHoldSecret } from "./secrets";
+import { resolveGraphs, type TaskGraph } from "./task-graphs";
+import { resolveTask } from "./tasks";
 
 export interface Pipeline {
   name: string;
@@ -40,6 +42,7 @@ export interface Config {
   connections: Map<string, ConnectionSettings>;
   pipelines: Pipeline[];
   triggers: Trigger[];
+  graphs: TaskGraph[];
 }
 
 export type ReportProblem = (path: PropertyKey[], problem: string) => void;
@@ -67,7 +70,10 @@ export function findPipeline({ pipelines }: Pick<Config, "pipelines">, name: str
 }
 
 /** A name that only the control table knows, such as ADF's `Manual`, has the defaults if its pipeline is certain. */
-export function findTrigger({ triggers, pipelines }: Config, name: string): Trigger | undefined {
+export function findTrigger(
+  { triggers, pipelines }: Pick<Config, "triggers" | "pipelines">,
+  name: string,
+): Trigger | undefined {
   const pipeline = onlyPipeline(pipelines);
   return (
     triggers.find((trigger) => sameName(trigger.name, name)) ?? (pipeline && toTrigger(name, pipeline, DEFAULT_TRIGGER))
@@ -85,10 +91,11 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
   };
   checkRole(["control", "connection"], parsed.control.connection, "control");
 
-  for (const section of ["pipelines", "triggers"] as const) {
+  for (const section of ["pipelines", "triggers", "tasks"] as const) {
     const names = Object.keys(parsed[section]);
+    const firsts = new Map(names.toReversed().map((name) => [name.toLowerCase(), name]));
     for (const name of names) {
-      const first = names.find((other) => sameName(other, name));
+      const first = firsts.get(name.toLowerCase());
       if (first !== name) report([section, name], `differs from "${first}" only in letter case. Rename one`);
     }
   }
@@ -98,7 +105,8 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
     checkRole(["pipelines", name, "sink"], settings.sink, "sink");
     return { name, ...settings };
   });
-  if (pipelines.length === 0)
+  const hasOnlyTasks = Object.keys(parsed.tasks).length > 0 && Object.keys(parsed.triggers).length === 0;
+  if (pipelines.length === 0 && !hasOnlyTasks)
     report(["pipelines"], "is empty. Add one, named as the control table's TopLevelPipelineName");
 
   const triggers = Object.entries(parsed.triggers).flatMap(([name, settings]) => {
@@ -108,5 +116,14 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
       report(["triggers", name, "pipeline"], `must be one of: ${listed(pipelines.map(({ name }) => name))}`);
     return [];
   });
-  return { file, control: parsed.control, connections, pipelines, triggers };
+
+  const tasks = Object.entries(parsed.tasks).map(([name, settings]) => {
+    checkRole(["tasks", name, "connection"], settings.connection, "scripts");
+    const trigger = settings.copy === undefined ? undefined : findTrigger({ triggers, pipelines }, settings.copy);
+    if (settings.copy !== undefined && !trigger)
+      report(["tasks", name, "copy"], `must name a trigger: one of ${listed(triggers.map(({ name }) => name))}`);
+    const slotIsStated = trigger && parsed.triggers[trigger.name]?.slot !== undefined;
+    return resolveTask(name, settings, { file, connections, slotIsStated }, report);
+  });
+  return { file, control: parsed.control, connections, pipelines, triggers, graphs: resolveGraphs(tasks, report) };
 }

@@ -25,8 +25,10 @@ export function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
       return "is empty. Give it a value";
     case "invalid_key":
       return "is not a usable name. Give it 1 to 200 characters";
-    case "unrecognized_keys":
-      return `is not a known key. Use one of: ${listed(Object.keys((issue.inst as z.ZodObject).shape))}`;
+    case "unrecognized_keys": {
+      const known = Object.keys((issue.inst as z.ZodObject).shape);
+      return `is not a known key. ${known.length > 0 ? `Use one of: ${listed(known)}` : "Remove it"}`;
+    }
     default:
       return undefined;
   }

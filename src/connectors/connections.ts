@@ -2,18 +2,20 @@ import { messageOf, reworded } from "../model/errors";
 import type { Surroundings } from "./connector";
 import type { Database } from "./database";
 import { type ConnectionSettings, connectorFor, roleProblem } from "./registry";
+import type { ScriptRunner } from "./scripts/script-runner";
 import type { Sink } from "./sink";
 import type { Source } from "./source";
 
 interface Roles {
   source: Source;
   sink: Sink;
+  scripts: ScriptRunner;
   control: Database;
 }
 
 /** The configured connections, each opened on first use and then shared. */
 export class Connections {
-  private readonly shared = new Map<string, Promise<Source | Sink>>();
+  private readonly shared = new Map<string, Promise<Source | Sink | ScriptRunner>>();
 
   constructor(
     private readonly settings: Map<string, ConnectionSettings>,
@@ -28,6 +30,10 @@ export class Connections {
     return this.share("sink", name);
   }
 
+  scripts(name: string): Promise<ScriptRunner> {
+    return this.share("scripts", name);
+  }
+
   /** Never shared, so that long reads cannot keep the ledger from renewing their leases. The caller closes it. */
   control(name: string): Promise<Database> {
     return this.open("control", name);
@@ -38,7 +44,7 @@ export class Connections {
     this.shared.clear();
   }
 
-  private share<Role extends "source" | "sink">(role: Role, name: string): Promise<Roles[Role]> {
+  private share<Role extends "source" | "sink" | "scripts">(role: Role, name: string): Promise<Roles[Role]> {
     const key = `${role} ${name}`;
     const opening = this.shared.get(key) ?? this.open(role, name);
     this.shared.set(key, opening);

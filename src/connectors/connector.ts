@@ -1,5 +1,7 @@
 import type { TokenCredential } from "@azure/identity";
 import type { Database } from "./database";
+import type { Syntax } from "./scripts/script";
+import type { ScriptRunner } from "./scripts/script-runner";
 import type { Sink } from "./sink";
 import type { Source } from "./source";
 
@@ -17,6 +19,9 @@ export interface Connector<Settings> {
   source?(settings: Settings, surroundings: Surroundings): Promise<Source>;
   sink?(settings: Settings, surroundings: Surroundings): Promise<Sink>;
   control?(settings: Settings, surroundings: Surroundings): Promise<Database>;
+  scripts?(settings: Settings, surroundings: Surroundings): Promise<ScriptRunner>;
+  /** Given with `scripts`. */
+  syntax?: Syntax;
 }
 
-export type Role = keyof Connector<unknown>;
+export type Role = Exclude<keyof Connector<unknown>, "syntax">;

@@ -33,7 +33,7 @@ export function roleProblem(all: Map<string, ConnectionSettings>, name: string, 
   if (able.includes(name)) return undefined;
   const type = all.get(name)?.type;
   const fault = type
-    ? `"${name}" is a ${type} connection, which cannot be a ${role}`
+    ? `"${name}" is a ${type} connection, which cannot ${role === "scripts" ? "run SQL" : `be a ${role}`}`
     : `no connection is named "${name}"`;
   return `${fault}. ${able.length > 0 ? `Use one of: ${able.join(", ")}` : "Add one under connections"}`;
 }

@@ -13,18 +13,22 @@ import { offsetMinutesAt } from "../model/zones";
 /** `YYYY-MM-DD HH:MM:SS` on the trigger's wall clock. Text order is time order. */
 export type Slot = string;
 
+/** A trigger, or the root of a task graph. */
+export type Timetable = Pick<Trigger, "schedule" | "timeZone" | "slotSeconds"> & { enabled?: boolean };
+
 const MOST_MISSED_SLOTS = 500;
+const DAY_MS = 86_400_000;
 const LONGEST_CLOCK_CHANGE_MS = 3 * 3_600_000;
 /** 1900-01-01 in the control table means "never run". */
 const FIRST_SLOT = Date.UTC(1901, 0);
 const END_OF_SLOTS = Date.UTC(10_000, 0);
 
-function wallClock({ timeZone }: Trigger, instant: number): number {
+function wallClock({ timeZone }: Pick<Timetable, "timeZone">, instant: number): number {
   return instant + offsetMinutesAt(timeZone, instant) * 60_000;
 }
 
 /** The furthest that the wall clock has got. It stands still while the autumn change repeats an hour. */
-function scheduleClock(trigger: Trigger, instant: number): number {
+function scheduleClock(trigger: Timetable, instant: number): number {
   const offset = (at: number): number => wallClock(trigger, at) - at;
   let [before, after] = [instant - LONGEST_CLOCK_CHANGE_MS, instant];
   const oldOffset = offset(before);
@@ -41,7 +45,7 @@ function format(wall: number): string {
   return new Date(wall).toISOString().slice(0, 19).replace("T", " ");
 }
 
-function slotStart({ slotSeconds }: Trigger, wall: number): number {
+function slotStart({ slotSeconds }: Timetable, wall: number): number {
   return Math.floor(wall / (slotSeconds * 1_000)) * slotSeconds * 1_000;
 }
 
@@ -52,10 +56,22 @@ function latestOccurrence(schedule: string, wall: number): number {
 
 /** The slot of the latest due occurrence, so that a rerun at 03:00 mends the 23:00 run. */
 export function currentSlot(trigger: Trigger, now: Date): Slot {
-  const wall = trigger.schedule
-    ? latestOccurrence(trigger.schedule, scheduleClock(trigger, now.getTime()))
-    : wallClock(trigger, now.getTime());
-  return format(slotStart(trigger, wall));
+  if (!trigger.schedule) return slotAt(trigger, now);
+  return format(slotStart(trigger, latestOccurrence(trigger.schedule, scheduleClock(trigger, now.getTime()))));
+}
+
+export function slotAt(timetable: Timetable, instant: Date): Slot {
+  return format(slotStart(timetable, wallClock(timetable, instant.getTime())));
+}
+
+/** When the wall clock first shows this time or, if the spring change skips it, as long after the change. */
+export function instantOf({ timeZone }: Timetable, time: string): Date {
+  const wall = Date.parse(`${time.replace(" ", "T")}Z`);
+  const [earlier, later] = [-DAY_MS, DAY_MS].map(
+    (shift) => wall - offsetMinutesAt(timeZone, wall + shift) * 60_000,
+  ) as [number, number];
+  const shows = (instant: number): boolean => wallClock({ timeZone }, instant) === wall;
+  return new Date(shows(later) && !shows(earlier) ? later : earlier);
 }
 
 /** The slot of a timestamp that a person gave. Without an offset it is in the trigger's zone. */
@@ -67,8 +83,8 @@ export function slotOfTimestamp(trigger: Trigger, timestamp: string): Slot {
   return format(slotStart(trigger, wall));
 }
 
-export function nextOccurrence(trigger: Trigger, now: Date): string | undefined {
-  if (!trigger.schedule || !trigger.enabled) return undefined;
+export function nextOccurrence(trigger: Timetable, now: Date): string | undefined {
+  if (!trigger.schedule || trigger.enabled === false) return undefined;
   const currentDate = new Date(scheduleClock(trigger, now.getTime()));
   return format(CronExpressionParser.parse(trigger.schedule, { tz: "UTC", currentDate }).next().getTime());
 }
@@ -81,9 +97,9 @@ export interface Due {
 }
 
 /** What fell due in `(since, until]`: the newest occurrence, and the slots before it. Without `since`, the newest of all. */
-export function dueBetween(trigger: Trigger, since: Date | undefined, until: Date): Due | undefined {
+export function dueBetween(trigger: Timetable, since: Date | undefined, until: Date): Due | undefined {
   const { schedule } = trigger;
-  if (!schedule || !trigger.enabled) return undefined;
+  if (!schedule || trigger.enabled === false) return undefined;
   const newest = latestOccurrence(schedule, scheduleClock(trigger, until.getTime()));
   const after = since ? scheduleClock(trigger, since.getTime()) : newest - 1;
   if (newest <= after) return undefined;

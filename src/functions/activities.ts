@@ -3,6 +3,7 @@ import * as df from "durable-functions";
 import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
 import { ACTIVITIES, type ActivityName, runActivity } from "../orchestration/activities";
+import type { ActivityContext } from "../orchestration/activity-context";
 import { briefCause } from "../orchestration/brief-cause";
 import { hasEnded } from "./instances";
 
@@ -18,11 +19,15 @@ export function registerActivities(loadWorkspace: () => Workspace): void {
     df.app.activity(name, {
       extraInputs: [df.input.durableClient()],
       handler: (input: unknown, invocation: InvocationContext) => {
-        const context = {
+        const context: ActivityContext = {
           workspace: loadWorkspace(),
           // In Azure a cancel reaches a copy through the ledger.
           stop: new AbortController().signal,
           onCopy: (outcome: CopyOutcome) => log(invocation, outcome),
+          onTask(task) {
+            if (task.status === "failed") invocation.error(`Task ${task.name} failed: ${briefCause(task.error)}`);
+            else invocation.log(`Task ${task.name} ${task.status}.`);
+          },
           hasEnded: (instanceId: string) => hasEnded(df.getClient(invocation), instanceId),
         };
         return runActivity(context, name, input);

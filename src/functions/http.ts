@@ -2,23 +2,25 @@ import { app, type HttpRequest } from "@azure/functions";
 import * as df from "durable-functions";
 import type { Workspace } from "../copy/workspace";
 import { answer } from "../http/exchange";
-import { RUN_ROUTES } from "../http/run-routes";
+import { ROUTES } from "../http/routes";
 import type { Runner } from "../operations/start";
 import { hasEnded } from "./instances";
-import { TOP_LEVEL } from "./orchestrators";
+import { TASK_GRAPH, TOP_LEVEL } from "./orchestrators";
 
 function durableRunner(client: df.DurableClient, request: HttpRequest): Runner {
+  async function start(name: string, instanceId: string, opened: object): Promise<Record<string, string>> {
+    await client.startNew(name, { instanceId, input: { opened } });
+    return (await client.createCheckStatusResponse(request, instanceId).json()) as Record<string, string>;
+  }
   return {
-    async start(instanceId, opened) {
-      await client.startNew(TOP_LEVEL, { instanceId, input: { opened } });
-      return (await client.createCheckStatusResponse(request, instanceId).json()) as Record<string, string>;
-    },
+    start: (instanceId, opened) => start(TOP_LEVEL, instanceId, opened),
+    startGraph: (opened) => start(TASK_GRAPH, opened.token, opened),
     hasEnded: (instanceId) => hasEnded(client, instanceId),
   };
 }
 
 export function registerRoutes(loadWorkspace: () => Workspace): void {
-  for (const route of RUN_ROUTES) {
+  for (const route of ROUTES) {
     app.http(route.name, {
       methods: [route.method],
       route: route.path,

@@ -1,9 +1,12 @@
 import * as df from "durable-functions";
+import { CHILDREN } from "../orchestration/children";
 import { lane } from "../orchestration/lane";
 import type { Lanes, Orchestrator, Step, Steps } from "../orchestration/steps";
+import { taskGraph } from "../orchestration/task-graph";
 import { type TopLevelResult, topLevel } from "../orchestration/top-level";
 
 export const TOP_LEVEL = "TopLevel";
+export const TASK_GRAPH = "TaskGraph";
 const LANE = "Lane";
 
 /** An activity throws only while the control database is out of reach. This outlasts about five minutes of that. */
@@ -40,6 +43,12 @@ function durableSteps(context: df.DurableOrchestrationContext): Steps {
   return {
     call: (name, input) => result(context.callActivityWithRetry(name, RETRY, input)),
     lanes: (inputs) => durableLanes(context, inputs),
+    children: (children) =>
+      result(
+        context.Task.all(
+          children.map(({ name, input, instanceId }) => context.callSubOrchestrator(name, input, instanceId)),
+        ),
+      ),
     sleep: (milliseconds) => result(timer(context, milliseconds)),
     now: () => context.currentUtcDateTime.getTime(),
     showStatus: (status) => context.setCustomStatus(status),
@@ -66,4 +75,6 @@ function failUnlessSucceeded(result: TopLevelResult): TopLevelResult {
 export function registerOrchestrators(): void {
   register(TOP_LEVEL, topLevel, failUnlessSucceeded);
   register(LANE, lane, (result) => result);
+  register(TASK_GRAPH, taskGraph, failUnlessSucceeded);
+  for (const [name, child] of Object.entries(CHILDREN)) register(name, child, (result) => result);
 }

@@ -21,6 +21,16 @@ export interface Route {
   handle(request: Request, workspace: Workspace, runner: Runner): Promise<Reply>;
 }
 
+/** The reply to a request that has started an attempt. */
+export function started(links: Record<string, string>, attempt: { runUrl: string; [field: string]: unknown }): Reply {
+  return {
+    status: 202,
+    // Clients that poll Location, as ADF's Web activity does, expect Durable's 202 until the work ends.
+    headers: { Location: links.statusQueryGetUri ?? attempt.runUrl, "Retry-After": "10" },
+    jsonBody: { ...links, ...attempt },
+  };
+}
+
 const STATUS_OF_REFUSAL: Record<RefusalKind, number> = { invalid: 400, "not-found": 404, conflict: 409 };
 
 function statusOf(error: unknown): number {

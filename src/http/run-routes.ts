@@ -4,19 +4,14 @@ import { describeRun, findRuns, parseLimit } from "../operations/history";
 import { orderRetryOfRun, orderRun } from "../operations/orders";
 import { type Runner, startInBackground } from "../operations/start";
 import type { RunOrder } from "../orchestration/open-run";
-import type { Reply, Request, Route } from "./exchange";
+import { type Reply, type Request, type Route, started } from "./exchange";
 import { parseRunBody } from "./run-body";
 
 async function accepted({ url }: Request, workspace: Workspace, runner: Runner, order: RunOrder): Promise<Reply> {
   const { opened, links } = await startInBackground(workspace, runner, order);
   const { runId, triggerName, slot, attempt } = opened;
   const runUrl = url.origin + url.pathname.replace(/\/runs(\/[^/]+\/retry)?\/?$/i, `/runs/${runId}`);
-  return {
-    status: 202,
-    // Clients that poll Location, as ADF's Web activity does, expect Durable's 202 until the work ends.
-    headers: { Location: links.statusQueryGetUri ?? runUrl, "Retry-After": "10" },
-    jsonBody: { ...links, runId, runUrl, triggerName, targetTriggerTimestamp: slot, attempt },
-  };
+  return started(links, { runId, runUrl, triggerName, targetTriggerTimestamp: slot, attempt });
 }
 
 export const RUN_ROUTES: Route[] = [

@@ -40,6 +40,79 @@ function index({ db, prefix }: Schema, name: string, on: string, columns: string
     .columns(columns);
 }
 
+function taskTables(schema: Schema): Compilable[] {
+  return [
+    table(
+      schema,
+      "task_runs",
+      {
+        id: "key",
+        root_key: "key",
+        root_name: "key",
+        run_number: "integer",
+        slot: "key",
+        due_at: "key",
+        attempt: "integer",
+      },
+      ["id"],
+    ),
+    index(schema, "task_runs_by_root", "task_runs", ["root_key", "run_number"]),
+    table(
+      schema,
+      "task_attempts",
+      {
+        run_id: "key",
+        attempt: "integer",
+        root_key: "key",
+        token: "key",
+        status: "key",
+        started_by: "key",
+        process: "text?",
+        changed_tasks: "text?",
+        most_at_once: "integer",
+        cancelled: "integer",
+        opened_at: "key",
+        lease_until: "time",
+        started_at: "time",
+        finished_at: "time?",
+      },
+      ["run_id", "attempt"],
+    ),
+    index(schema, "task_attempts_by_token", "task_attempts", ["token"]),
+    index(schema, "task_attempts_by_status", "task_attempts", ["root_key", "status"]),
+    table(
+      schema,
+      "task_steps",
+      {
+        run_id: "key",
+        attempt: "integer",
+        position: "integer",
+        name: "key",
+        definition: "key",
+        finalizer: "integer",
+        status: "key",
+        waiting_for: "integer",
+        children: "text",
+        claimed_by: "integer?",
+        holder: "key?",
+        process: "text?",
+        lease_until: "time?",
+        copy_run_id: "key?",
+        copy_attempt: "integer?",
+        started_at: "time?",
+        finished_at: "time?",
+        note: "text?",
+      },
+      ["run_id", "attempt", "position"],
+    ),
+    index(schema, "task_steps_by_status", "task_steps", ["run_id", "attempt", "status", "waiting_for", "position"]),
+    index(schema, "task_steps_by_claim", "task_steps", ["run_id", "attempt", "claimed_by", "position"]),
+    table(schema, "task_states", { task_key: "key", suspension: "text?", failures: "integer", failed_run_id: "key?" }, [
+      "task_key",
+    ]),
+  ];
+}
+
 /** Migration n is entry n - 1. A migration only adds, so that the release before it still runs. Never edit a released one. */
 export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
   (schema) => [
@@ -171,6 +244,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
       "fence",
       "page",
     ]),
+    ...taskTables(schema),
   ],
 ];
 

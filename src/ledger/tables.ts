@@ -1,6 +1,7 @@
 import type { Generated, Kysely } from "kysely";
 import type { ControlRow } from "../control/row";
 import type { Slot } from "../control/slots";
+import type { TaskTables } from "./task-tables";
 
 // A run is one (pipeline, trigger, slot). Each of its attempts fixes a list of copies to make, and `run_objects`
 // carries what has succeeded from one attempt to the next. `objects` holds what outlives any run: the lease and
@@ -15,12 +16,12 @@ export type CopyStatus = "pending" | "running" | "copied" | "failed" | "cancelle
 export type RunKind = "load" | "repair";
 export const UNFINISHED: CopyStatus[] = ["pending", "running"];
 
-type Flag = 0 | 1;
-type Optional<T> = Generated<T | null>;
+export type Flag = 0 | 1;
+export type Optional<T> = Generated<T | null>;
 /** Written with the database's clock; a driver may hand it back as a Date. */
-type Time = string;
+export type Time = string;
 
-export interface Tables {
+export interface Tables extends TaskTables {
   control: ControlRow & {
     TaskId: number | null;
     CopyEnabled: unknown;
@@ -160,6 +161,10 @@ export const LEDGER_TABLES: (keyof Tables)[] = [
   "edits",
   "outputs",
   "fingerprints",
+  "task_runs",
+  "task_attempts",
+  "task_steps",
+  "task_states",
 ];
 
 export type Db = Kysely<Tables>;

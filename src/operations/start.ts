@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Workspace } from "../copy/workspace";
 import { stopAttempt } from "../ledger/attempts";
 import { type OpenedAttempt, openRun, type RunOrder } from "../orchestration/open-run";
+import type { OpenedGraph } from "../tasks/open-graph";
 
 /** Runs attempts in the background. */
 export interface Runner {
   /** Returns the links by which the work can be followed. */
   start(token: string, opened: OpenedAttempt): Promise<Record<string, string>>;
+  startGraph(opened: OpenedGraph): Promise<Record<string, string>>;
   hasEnded(token: string): Promise<boolean>;
 }
 

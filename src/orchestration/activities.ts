@@ -1,8 +1,9 @@
 import type { ActivityContext } from "./activity-context";
 import { RUN_ACTIVITIES } from "./run-activities";
+import { TASK_ACTIVITIES } from "./task-activities";
 
 /** Each may run twice, even at the same time. Inputs and results are ids and counts: Durable Functions stores them. */
-export const ACTIVITIES = { ...RUN_ACTIVITIES };
+export const ACTIVITIES = { ...RUN_ACTIVITIES, ...TASK_ACTIVITIES };
 
 export type ActivityName = keyof typeof ACTIVITIES;
 export type InputOf<Name extends ActivityName> = Parameters<(typeof ACTIVITIES)[Name]>[1];

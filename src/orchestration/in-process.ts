@@ -1,9 +1,14 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
+import { THIS_PROCESS } from "../ledger/processes";
+import type { OpenedGraph } from "../tasks/open-graph";
 import { runActivity } from "./activities";
 import type { ActivityContext } from "./activity-context";
+import { CHILDREN } from "./children";
 import { lane } from "./lane";
 import type { OpenedAttempt } from "./open-run";
 import type { Orchestrator, Step, Steps } from "./steps";
+import { taskGraph } from "./task-graph";
 import { type TopLevelResult, topLevel } from "./top-level";
 
 // This driver has no queue, history or storage. The ledger is the truth, so recovery is a rerun.
@@ -31,7 +36,8 @@ async function drive<Input, Result>(
   }
 }
 
-export function runInProcess(context: ActivityContext, opened: OpenedAttempt): Promise<TopLevelResult> {
+/** `ended` collects the instance ids of the children that have ended. */
+function stepsIn(context: ActivityContext, ended = new Set<string | undefined>()): Steps {
   const steps: Steps = {
     call: (name, input) => awaited(runActivity(context, name, input)),
     lanes(inputs) {
@@ -42,9 +48,33 @@ export function runInProcess(context: ActivityContext, opened: OpenedAttempt): P
         join: () => awaited(all),
       };
     },
+    children: (children) =>
+      awaited(
+        Promise.all(
+          children.map(({ name, input, instanceId }) =>
+            drive(CHILDREN[name], steps, input).finally(() => ended.add(instanceId)),
+          ),
+        ),
+      ),
     sleep: (milliseconds) => awaited(setTimeout(milliseconds, undefined, { signal: context.stop }).catch(() => {})),
     now: Date.now,
     showStatus: () => {},
   };
-  return drive(topLevel, steps, { opened });
+  return steps;
+}
+
+export function runInProcess(context: ActivityContext, opened: OpenedAttempt): Promise<TopLevelResult> {
+  return drive(topLevel, stepsIn(context), { opened });
+}
+
+export function runGraphInProcess(
+  lent: Pick<ActivityContext, "workspace" | "onCopy" | "onTask" | "onRetry">,
+  opened: OpenedGraph,
+): Promise<TopLevelResult> {
+  const ended = new Set<string | undefined>();
+  // A cancel reaches tasks and their copies through the ledger.
+  const stop = new AbortController().signal;
+  setMaxListeners(0, stop);
+  const context = { ...lent, stop, process: THIS_PROCESS, hasEnded: async (token: string) => ended.has(token) };
+  return drive(taskGraph, stepsIn(context, ended), { opened });
 }

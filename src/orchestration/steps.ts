@@ -1,6 +1,9 @@
 import type { GroupRequest } from "../ledger/groups";
+import { messageOf } from "../model/errors";
 import type { ActivityName, InputOf, ResultOf } from "./activities";
+import type { BranchInput } from "./branch";
 import type { RunLabel } from "./run-activities";
+import type { TopLevelInput } from "./top-level";
 
 /** What is yielded is the runner's own affair: a Durable task, or a promise. */
 export type Step<Result> = Generator<unknown, Result, unknown>;
@@ -12,10 +15,20 @@ export type Orchestrator<Input, Result> = (steps: Steps, input: Input) => Step<E
 
 export type LaneInput = GroupRequest & RunLabel;
 
-/** A lane returns its failure: an error thrown into `Task.all` would mix up the results of its siblings. */
-export interface LaneResult {
+/** A sub-orchestration returns its failure: an error thrown into `Task.all` would mix up the results of its siblings. */
+export interface ChildResult {
   error?: string;
 }
+export type LaneResult = ChildResult;
+
+export function givingUp(error: unknown): { result: ChildResult } {
+  // Durable Functions appends kilobytes of .NET stack.
+  return { result: { error: messageOf(error).split("\n")[0]?.slice(0, 500) } };
+}
+
+export type Child =
+  | { name: "TaskBranch"; input: BranchInput; instanceId?: undefined }
+  | { name: "TaskCopy"; input: TopLevelInput; instanceId: string };
 
 export interface Lanes {
   /** Lets the lanes work for up to this long. Returns true if all have ended. */
@@ -27,6 +40,8 @@ export interface Lanes {
 export interface Steps {
   call<Name extends ActivityName>(name: Name, input: InputOf<Name>): Step<ResultOf<Name>>;
   lanes(inputs: LaneInput[]): Lanes;
+  /** Runs at least one sub-orchestration, side by side, to their ends. */
+  children(children: Child[]): Step<ChildResult[]>;
   sleep(milliseconds: number): Step<void>;
   now(): number;
   showStatus(status: object): void;

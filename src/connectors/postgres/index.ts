@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Connector } from "../connector";
 import { timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
+import { postgresSyntax } from "./syntax";
 
 export const postgresSettings = z.strictObject({
   type: z.literal("postgres"),
@@ -16,5 +17,7 @@ export type PostgresSettings = z.infer<typeof postgresSettings>;
 export const postgres: Connector<PostgresSettings> = {
   source: async (settings) => (await import("./reader")).postgresSource(settings),
   sink: async (settings) => (await import("./writer")).postgresSink(settings),
+  scripts: async (settings, { leaseSeconds }) => (await import("./scripts")).postgresScripts(settings, leaseSeconds),
+  syntax: postgresSyntax,
   control: async (settings, { leaseSeconds }) => (await import("./database")).postgresDatabase(settings, leaseSeconds),
 };

@@ -26,14 +26,18 @@ function loadError(error: unknown, columns: StagedColumn[]): Error {
   return column ? new Error(refusal) : translate(error);
 }
 
+export function runOn(client: pg.PoolClient): Session["run"] {
+  return async (sql, parameters) => {
+    const { rows, rowCount } = await client.query(sql, parameters).catch(rethrow);
+    return { rows, changed: rowCount ?? 0 };
+  };
+}
+
 function sessionOn(client: pg.PoolClient, spoil: () => void): Session {
   const transactionId = async (): Promise<string> =>
     (await client.query("select txid_current() as id").catch(rethrow)).rows[0].id;
   return {
-    async run(sql, parameters) {
-      const { rows, rowCount } = await client.query(sql, parameters).catch(rethrow);
-      return { rows, changed: rowCount ?? 0 };
-    },
+    run: runOn(client),
     async runScript(sql) {
       // A SET in the script would stay on the connection.
       spoil();
@@ -58,11 +62,15 @@ function sessionOn(client: pg.PoolClient, spoil: () => void): Session {
   };
 }
 
-/** A connection whose work fails is closed, which also rolls its transaction back. */
-export async function withSession<T>(
+export function withSession<T>(pool: pg.Pool, signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+  return withClient(pool, signal, (client, spoil) => work(sessionOn(client, spoil)));
+}
+
+/** A connection whose work fails or calls `spoil` is closed, which also rolls its transaction back. */
+export async function withClient<T>(
   pool: pg.Pool,
   signal: AbortSignal,
-  work: (session: Session) => Promise<T>,
+  work: (client: pg.PoolClient, spoil: () => void) => Promise<T>,
 ): Promise<T> {
   const client = await pool.connect().catch(rethrow);
   let spoilt = false;
@@ -74,7 +82,7 @@ export async function withSession<T>(
   signal.throwIfAborted();
   signal.addEventListener("abort", onAbort);
   try {
-    return await work(sessionOn(client, spoil));
+    return await work(client, spoil);
   } catch (error) {
     spoil();
     throw signal.aborted ? signal.reason : error;

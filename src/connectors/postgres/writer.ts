@@ -8,6 +8,13 @@ import { openPool } from "./pool";
 import { withSession } from "./session";
 import { declare } from "./types";
 
+/** IF NOT EXISTS would need the right to create schemas even where this one exists. */
+export function ensureSchema(schema: string): string[] {
+  const name = quote(schema);
+  const body = `begin if to_regnamespace(${stringLiteral(name)}) is null then create schema ${name}; end if; end`;
+  return [`do ${stringLiteral(body)}`];
+}
+
 export async function postgresSink(settings: PostgresSettings): Promise<Sink> {
   const { stagingSchema } = settings;
   const pool = await openPool(settings);
@@ -31,12 +38,7 @@ export async function postgresSink(settings: PostgresSettings): Promise<Sink> {
       return rows.map((row) => String(row.tablename));
     },
     declare,
-    // IF NOT EXISTS would need the right to create schemas even where this one exists.
-    ensureSchema(schema) {
-      const name = quote(schema);
-      const body = `begin if to_regnamespace(${stringLiteral(name)}) is null then create schema ${name}; end if; end`;
-      return [`do ${stringLiteral(body)}`];
-    },
+    ensureSchema,
     createTable: (table, definitions) => [
       `create table ${tableReference(table)} (${definitions.join(", ")})`,
       `comment on table ${tableReference(table)} is '${CREATED_MARK}'`,

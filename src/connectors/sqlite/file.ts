@@ -13,13 +13,22 @@ export function openFile(file: string, options: Sqlite.Options = {}): Sqlite.Dat
   }
 }
 
+let lockers = 0;
+
+/** For work of this process that may hold a lock for long, and has its own timeout. Others here wait it out. */
+export function whileLocking<T>(work: () => Promise<T>): Promise<T> {
+  lockers++;
+  return work().finally(() => lockers--);
+}
+
 /** Repeats `work` while another connection holds the lock that it needs. */
 export async function whenUnlocked<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-  const deadline = Date.now() + LOCK_WAIT_MS;
+  let deadline = Date.now() + LOCK_WAIT_MS;
   for (let pause = 1; ; pause = Math.min(pause * 2, 50)) {
     try {
       return await work();
     } catch (error) {
+      if (lockers > 0) deadline = Date.now() + LOCK_WAIT_MS;
       if (!codeOf(error)?.startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
     }
     await setTimeout(pause, undefined, { signal });

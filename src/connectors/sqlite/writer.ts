@@ -42,13 +42,18 @@ function sessionOn(database: Sqlite.Database, signal: AbortSignal): Session {
   };
 }
 
-export async function sqliteSink(file: string): Promise<Sink> {
-  // Held open so that the write-ahead log is not folded back each time a session closes.
+/** Held open so that the write-ahead log is not folded back each time a session closes. */
+export async function openAnchor(file: string): Promise<Sqlite.Database> {
   const anchor = openFile(file, { fileMustExist: false });
   await whenUnlocked(() => anchor.exec(USE_WRITE_AHEAD_LOG)).catch((error) => {
     anchor.close();
     throw error;
   });
+  return anchor;
+}
+
+export async function sqliteSink(file: string): Promise<Sink> {
+  const anchor = await openAnchor(file);
 
   /** Closing the connection rolls back what was not committed. */
   async function session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Connector } from "../connector";
 import { timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
+import { sqlServerSyntax } from "./syntax";
 
 export const ENTRA_SIGN_IN = /(^|;)\s*authentication\s*=\s*["']?active ?directory ?(default|managed ?identity|msi)/i;
 // The driver would take other forms for a SQL login, or sign in as someone else than the string names.
@@ -35,5 +36,7 @@ export type SqlServerSettings = z.infer<typeof sqlserverSettings>;
 export const sqlserver: Connector<SqlServerSettings> = {
   source: async (settings, { credential }) => (await import("./reader")).sqlServerSource(settings, credential),
   sink: async (settings, { credential }) => (await import("./writer")).sqlServerSink(settings, credential),
+  scripts: async (settings, { credential }) => (await import("./scripts")).sqlServerScripts(settings, credential),
+  syntax: sqlServerSyntax,
   control: async (settings, { credential }) => (await import("./database")).sqlServerDatabase(settings, credential),
 };

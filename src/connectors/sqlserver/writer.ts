@@ -10,8 +10,13 @@ import { openPool } from "./pool";
 import { inTransaction, sessionOn } from "./session";
 import { declare } from "./types";
 
-function unicode(text: string): string {
+export function unicode(text: string): string {
   return `N${stringLiteral(text)}`;
+}
+
+/** CREATE SCHEMA must be alone in its batch. */
+export function ensureSchema(schema: string): string[] {
+  return [`if schema_id(${unicode(schema)}) is null exec(${unicode(`create schema ${quote(schema)}`)})`];
 }
 
 function markAsOurs({ schema, table }: TableName): string {
@@ -45,10 +50,7 @@ export async function sqlServerSink(settings: SqlServerSettings, credential: Tok
       return rows.map((row) => String(row.name));
     },
     declare,
-    // CREATE SCHEMA must be alone in its batch.
-    ensureSchema: (schema) => [
-      `if schema_id(${unicode(schema)}) is null exec(${unicode(`create schema ${quote(schema)}`)})`,
-    ],
+    ensureSchema,
     createTable: (table, definitions) => [
       `create table ${tableReference(table)} (${definitions.join(", ")})`,
       markAsOurs(table),

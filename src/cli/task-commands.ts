@@ -1,0 +1,45 @@
+import { type Command, Option } from "commander";
+import { commandsOf, examples } from "./commands";
+
+export function addTaskCommands(program: Command): void {
+  const command = commandsOf(program.command("task").description("run, retry and inspect task graphs"));
+  const root = ["<root>", "the graph's root task"] as const;
+
+  command("run", "start a new run of a graph", async () => (await import("./task-run")).run).argument(...root);
+
+  command(
+    "retry",
+    "go on with the last run, from the tasks that did not succeed",
+    async () => (await import("./task-run")).retry,
+  )
+    .argument(...root)
+    .option("--run <id>", "this run instead of the last")
+    .option("--allow-changed", "retry even though tasks have changed since, and record that")
+    .addHelpText("after", examples("task retry nightly", "task retry nightly --allow-changed"));
+
+  command("history", "list runs with their attempts and tasks", async () => (await import("./task-history")).history)
+    .argument(...root)
+    .option("--limit <count>", "how many runs (default: 20)")
+    .addOption(new Option("--run <id>", "only this run").conflicts("limit"));
+
+  command("graph", "print the tasks as a tree", async () => (await import("./task-graph")).graph).argument(...root);
+
+  command(
+    "cancel",
+    "stop the running tasks, and leave the run ready for a retry",
+    async () => (await import("./task-control")).cancel,
+  )
+    .argument(...root)
+    .option("--run <id>", "only this run, where runs overlap");
+
+  command(
+    "suspend",
+    "stop a root's schedule, or skip a task and those that follow only from it",
+    async () => (await import("./task-control")).suspend,
+  ).argument("<task>", "any task");
+
+  command("resume", "undo a suspension", async () => (await import("./task-control")).resume).argument(
+    "<task>",
+    "any task",
+  );
+}

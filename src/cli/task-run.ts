@@ -1,0 +1,59 @@
+import { runGraphHere } from "../operations/task-runs";
+import type { GraphOrder } from "../tasks/open-graph";
+import { untilInterrupted } from "./interrupt";
+import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
+import { taskCommand, taskLines } from "./task-text";
+import { rowCount } from "./text";
+import { withWorkspace } from "./with-workspace";
+
+interface RetryFlags extends Flags {
+  run?: string;
+  allowChanged?: boolean;
+}
+
+function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
+  return withWorkspace(flags, async (workspace, beginWork) => {
+    const report = await untilInterrupted((signal) =>
+      runGraphHere(workspace, order, {
+        signal,
+        onOpen({ root, runId, attempt }) {
+          beginWork();
+          progress(`${root}, run ${runId}, attempt ${attempt}`);
+        },
+        onRetry: (attempt) => progress(`Retrying, as attempt ${attempt}`),
+        onTask: ({ name, status }) => progress(`  ${status.padEnd(9)}  ${name}`),
+        onCopy(copy) {
+          if (copy.status !== "copied") return;
+          progress(`  copied     ${copy.name}, ${rowCount(copy.rows)}`);
+          for (const warning of copy.warnings) progress(`             Warning: ${warning}`);
+        },
+      }),
+    );
+    const { root, runId, status, tasks, error } = report;
+    const counts = new Map<string, number>();
+    for (const task of tasks) counts.set(task.status, (counts.get(task.status) ?? 0) + 1);
+    const summary = `${root} ${status}: ${[...counts].map(([state, count]) => `${count} ${state}`).join(", ")}.`;
+    const lines = [
+      summary,
+      ...taskLines(
+        tasks.filter((task) => task.status !== "succeeded" && task.status !== "kept"),
+        "  ",
+      ),
+    ];
+    if (status === "succeeded") return { json: report, lines };
+    const hint = taskCommand("retry", root, flags, ...(flags.run ? ["--run", runId] : []));
+    return { json: report, lines: [...lines, `To go on from there: ${hint}`], error, exitCode: EXIT_FAILED };
+  });
+}
+
+export function run(flags: Flags, root: string): Promise<Outcome> {
+  return attempt(flags, { root, startedBy: "cli run" });
+}
+
+export function retry(flags: RetryFlags, root: string): Promise<Outcome> {
+  return attempt(flags, {
+    root,
+    startedBy: "cli retry",
+    retry: { runId: flags.run?.trim(), allowChanged: flags.allowChanged },
+  });
+}

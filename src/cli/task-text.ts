@@ -1,0 +1,29 @@
+import type { TaskReport } from "../ledger/task-history";
+import type { Flags } from "./outcome";
+import { columns, shellWord } from "./text";
+
+function duration(milliseconds: number | undefined): string {
+  if (milliseconds === undefined) return "";
+  if (milliseconds < 60_000) return `${(milliseconds / 1_000).toFixed(1)}s`;
+  const seconds = Math.round(milliseconds / 1_000);
+  return seconds < 3_600
+    ? `${Math.floor(seconds / 60)}m ${seconds % 60}s`
+    : `${Math.floor(seconds / 3_600)}h ${Math.floor(seconds / 60) % 60}m`;
+}
+
+export function taskLines(tasks: TaskReport[], indent: string): string[] {
+  return columns(
+    tasks.map(({ status, name, durationMs, error, reason }) => [
+      status,
+      name,
+      duration(durationMs),
+      (error ?? reason ?? "").replaceAll("\n", " "),
+    ]),
+    indent,
+  );
+}
+
+/** A command line to paste. */
+export function taskCommand(verb: string, task: string, { config }: Flags, ...options: string[]): string {
+  return ["tidemark", "task", verb, task, ...options, ...(config ? ["--config", config] : [])].map(shellWord).join(" ");
+}

@@ -1,0 +1,124 @@
+import { messageOf, TransientError } from "../../model/errors";
+import { retryTransient } from "../../model/retry";
+import type { Setup } from "../sink";
+import { Interrupted, type ScriptEngine, type ScriptSession, type SessionOptions, type Values } from "./engine";
+import { type ReceiptKey, TaskReceipts } from "./receipts";
+import type { Script } from "./script";
+
+export interface ScriptRequest extends Pick<SessionOptions, "signal" | "labels"> {
+  script: Script;
+  values: Values;
+  receipt: ReceiptKey;
+}
+
+const CHORE_TIMEOUT_MS = 120_000;
+/** Tasks that start together race to create the schema, and then the table. */
+const RACES_TO_LOSE = 2;
+
+const UNBALANCED =
+  "The SQL ended the task's transaction, or left one of its own open. " +
+  "Give each BEGIN TRANSACTION one COMMIT and follow a ROLLBACK with THROW, or set transaction: false.";
+
+/** The receipt could not be created or written, as when it is there already. */
+class NoReceipt extends Error {}
+
+function withContext(error: unknown, context: string, Lasting: new (message: string) => Error = Error): unknown {
+  if (error instanceof Interrupted) return error;
+  return new (error instanceof TransientError ? TransientError : Lasting)(`${context}: ${messageOf(error)}`);
+}
+
+/** Runs tasks' SQL in one database, each at most once for its receipt. */
+export class ScriptRunner {
+  private readonly receipts: TaskReceipts;
+
+  constructor(private readonly engine: ScriptEngine) {
+    this.receipts = new TaskReceipts(engine);
+  }
+
+  async run(request: ScriptRequest): Promise<void> {
+    const { script, values, signal, labels } = request;
+    if (script.transactional) return retryTransient(() => this.runOnce(request), signal);
+    // An earlier attempt may have run it in a transaction, before the setting changed.
+    if (values.attempt > 1 && (await this.wasApplied(request))) return;
+    await this.engine.session({ signal, labels }, async (session) => {
+      await this.execute(session, request);
+      if ((await session.depth()) > 0)
+        throw new Error("The SQL left a transaction open, now rolled back. Add a COMMIT.");
+    });
+  }
+
+  interrupting<T>(label: string, work: () => Promise<T>): Promise<T> {
+    return this.engine.interrupting?.(label, work) ?? work();
+  }
+
+  setup(): Promise<Setup> {
+    return this.chore((session) => this.receipts.setup(session));
+  }
+
+  runsWithReceipts(ledgerId: string): Promise<string[]> {
+    return this.chore((session) => this.receipts.runIds(session, ledgerId));
+  }
+
+  forgetRun(ledgerId: string, runId: string): Promise<void> {
+    return this.chore((session) => this.receipts.forget(session, ledgerId, runId));
+  }
+
+  close(): Promise<void> {
+    return this.engine.close();
+  }
+
+  private chore<T>(work: (session: ScriptSession) => Promise<T>): Promise<T> {
+    return this.engine.session({ signal: AbortSignal.timeout(CHORE_TIMEOUT_MS) }, work);
+  }
+
+  private async runOnce(request: ScriptRequest): Promise<void> {
+    const { signal, labels } = request;
+    for (let races = 0; ; races++) {
+      try {
+        return await this.engine.session({ signal, labels, transactional: true }, (session) =>
+          this.inTransaction(session, request),
+        );
+      } catch (error) {
+        if (!(error instanceof NoReceipt)) throw error;
+        if (await this.wasApplied(request)) return;
+        if (races === RACES_TO_LOSE)
+          throw new Error(`${error.message}\nSee "tidemark migrate --print" for its rights.`);
+      }
+    }
+  }
+
+  private async inTransaction(session: ScriptSession, request: ScriptRequest): Promise<void> {
+    try {
+      for (const statement of (await this.receipts.setup(session)).statements) await session.run(statement);
+      await session.begin();
+      await this.receipts.open(session, request.receipt);
+    } catch (error) {
+      throw withContext(error, "The task's receipt cannot be written", NoReceipt);
+    }
+    await this.execute(session, request, await session.depth());
+    await session.restore?.();
+    if (!(await this.receipts.finish(session, request.receipt))) throw new Error(UNBALANCED);
+    await session.commit();
+  }
+
+  private async execute(session: ScriptSession, { script, values }: ScriptRequest, depth?: number): Promise<void> {
+    await session.bind(values);
+    for (const statement of script.statements) {
+      for (let times = 0; times < statement.times; times++) {
+        await session.execute(statement).catch((error) => {
+          throw script.statements.length > 1 ? withContext(error, `In the SQL from line ${statement.line}`) : error;
+        });
+        if (depth !== undefined && (await session.depth()) !== depth) throw new Error(UNBALANCED);
+      }
+    }
+  }
+
+  private async wasApplied({ receipt, signal, labels }: ScriptRequest): Promise<boolean> {
+    const found = await this.engine.session({ signal, labels }, (session) => this.receipts.read(session, receipt));
+    if (found !== "unfinished") return found === "finished";
+    throw new Error(
+      "The SQL committed part-way when it last ran, so running it again could apply it twice. " +
+        `Check what it did. To let it run again: ${this.receipts.deleteStatement(receipt)}`,
+    );
+  }
+}

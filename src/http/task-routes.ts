@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { yesOrNo } from "../config/values";
+import type { Workspace } from "../copy/workspace";
+import { parseLimit } from "../operations/history";
+import type { Runner } from "../operations/start";
+import { cancelGraph } from "../operations/task-cancel";
+import { findGraphRuns, requireGraphRun } from "../operations/task-history";
+import { startGraphInBackground } from "../operations/task-runs";
+import { setSuspended } from "../operations/task-suspension";
+import type { GraphOrder } from "../tasks/open-graph";
+import { parseBody } from "./body";
+import { type Reply, type Request, type Route, started } from "./exchange";
+
+const runId = z.string().trim().optional();
+const retryBody = z.strictObject({ RunId: runId, AllowChanged: yesOrNo.optional() });
+const cancelBody = z.strictObject({ RunId: runId });
+const noBody = z.strictObject({});
+
+/** These bodies may be left out. */
+function options<Shape extends z.ZodObject>(shape: Shape, { body }: Request): z.output<Shape> {
+  return parseBody(shape, body.trim() || "{}", "Send a JSON object, or no body");
+}
+
+async function accepted(
+  request: Request,
+  workspace: Workspace,
+  runner: Runner,
+  order: Omit<GraphOrder, "root">,
+): Promise<Reply> {
+  const { url, params } = request;
+  const { opened, links } = await startGraphInBackground(workspace, runner, { ...order, root: params.root ?? "" });
+  const { root, runId, attempt } = opened;
+  const runUrl = url.origin + url.pathname.replace(/\/[^/]+\/?$/, `/runs/${runId}`);
+  return started(links, { runId, runUrl, root, attempt });
+}
+
+function suspension(name: string, verb: string, suspended: boolean): Route {
+  return {
+    name,
+    method: "POST",
+    path: `tasks/{task}/${verb}`,
+    handle: async ({ params: { task = "" } }, workspace) => ({
+      status: 200,
+      jsonBody: await setSuspended(workspace, task, suspended),
+    }),
+  };
+}
+
+export const TASK_ROUTES: Route[] = [
+  {
+    name: "StartTaskRun",
+    method: "POST",
+    path: "tasks/{root}/runs",
+    async handle(request, workspace, runner) {
+      options(noBody, request);
+      return accepted(request, workspace, runner, { startedBy: "http run" });
+    },
+  },
+  {
+    name: "ListTaskRuns",
+    method: "GET",
+    path: "tasks/{root}/runs",
+    async handle({ url, params: { root = "" } }, workspace) {
+      const limit = parseLimit("limit", url.searchParams.get("limit") ?? undefined);
+      return { status: 200, jsonBody: { runs: await findGraphRuns(workspace, root, limit) } };
+    },
+  },
+  {
+    name: "GetTaskRun",
+    method: "GET",
+    path: "tasks/{root}/runs/{id}",
+    handle: async ({ params: { root = "", id = "" } }, workspace) => ({
+      status: 200,
+      jsonBody: await requireGraphRun(workspace, root, id),
+    }),
+  },
+  {
+    name: "RetryTaskRun",
+    method: "POST",
+    path: "tasks/{root}/retry-last",
+    async handle(request, workspace, runner) {
+      const { RunId, AllowChanged } = options(retryBody, request);
+      return accepted(request, workspace, runner, {
+        startedBy: "http retry",
+        retry: { runId: RunId, allowChanged: AllowChanged },
+      });
+    },
+  },
+  {
+    name: "CancelTaskRun",
+    method: "POST",
+    path: "tasks/{root}/cancel",
+    async handle(request, workspace, { hasEnded }) {
+      const runs = await cancelGraph(workspace, request.params.root ?? "", {
+        runId: options(cancelBody, request).RunId,
+        hasEnded,
+      });
+      return { status: 202, jsonBody: { runs } };
+    },
+  },
+  suspension("SuspendTask", "suspend", true),
+  suspension("ResumeTask", "resume", false),
+];

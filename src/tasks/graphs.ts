@@ -1,0 +1,31 @@
+import type { Config } from "../config/config";
+import type { GraphTask, TaskGraph } from "../config/task-graphs";
+import { listed, Refusal } from "../model/errors";
+
+export interface FoundTask {
+  graph: TaskGraph;
+  task: GraphTask;
+}
+
+const indexes = new WeakMap<Config, Map<string, FoundTask>>();
+
+export function findTask(config: Config, name: string): FoundTask | undefined {
+  const index =
+    indexes.get(config) ??
+    new Map(config.graphs.flatMap((graph) => graph.tasks.map((task) => [task.name.toLowerCase(), { graph, task }])));
+  indexes.set(config, index);
+  return index.get(name.toLowerCase());
+}
+
+export function requireTask(config: Config, name: string): FoundTask {
+  const found = findTask(config, name) ?? findTask(config, name.trim());
+  if (found) return found;
+  const roots = listed(config.graphs.map(({ root }) => root));
+  throw new Refusal(`${config.file} has no task "${name.slice(0, 200)}". Its root tasks are: ${roots}.`, "not-found");
+}
+
+export function requireGraph(config: Config, root: string): TaskGraph {
+  const { graph, task } = requireTask(config, root);
+  if (task.name === graph.root) return graph;
+  throw new Refusal(`Task "${task.name}" is not a root. Name the root of its graph, "${graph.root}".`);
+}

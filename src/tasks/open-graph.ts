@@ -1,0 +1,177 @@
+import type { TaskGraph } from "../config/task-graphs";
+import { slotAt } from "../control/slots";
+import type { Workspace } from "../copy/workspace";
+import type { Ledger } from "../ledger/ledger";
+import type { AttemptKey, Db } from "../ledger/tables";
+import {
+  addTaskAttempt,
+  endTaskAttempt,
+  openTaskAttempts,
+  readTaskAttempt,
+  readTaskRuns,
+  taskKey,
+} from "../ledger/task-attempts";
+import { statusOf } from "../ledger/task-history";
+import { readSuspensions } from "../ledger/task-states";
+import { readSteps, succeededIn } from "../ledger/task-steps";
+import { digest } from "../model/digest";
+import { Refusal } from "../model/errors";
+import { requireGraph } from "./graphs";
+import { planAttempt } from "./plan";
+import { changedNames, changesSince, checkRetry, type RetryRequest } from "./retry-rules";
+
+/** Which graph to run, and how. */
+export interface GraphOrder {
+  root: string;
+  /** For the audit trail: `schedule`, `cli run`, `http retry` and so on. */
+  startedBy: string;
+  /** The scheduled instant, in ISO 8601, if the timer gives the order. */
+  scheduledAt?: string;
+  retry?: RetryRequest;
+}
+
+/** Who is to run the attempt. */
+export interface GraphCaller {
+  /** Opening twice with one token gives the same attempt. In Azure it is the orchestration's instance id. */
+  token: string;
+  /** Set if the attempt ends with this process. */
+  process?: string;
+  /** Whether the orchestration with this instance id has ended, as by Terminate in the portal. */
+  hasEnded?(token: string): Promise<boolean>;
+}
+
+export interface OpenedGraph extends AttemptKey {
+  root: string;
+  token: string;
+}
+
+/** A graph, inside the ledger's exclusive transaction. */
+export interface Locked {
+  ledger: Ledger;
+  db: Db;
+  graph: TaskGraph;
+  now: Date;
+}
+
+/** A name for a graph at a time, fit for a URL and for an orchestration's instance id. */
+export function graphStamp(root: string, time: string, salt: string): string {
+  const readable = root.toLowerCase().match(/\w+/g)?.join("-").slice(0, 40) ?? "task";
+  return `${readable}-${time.slice(0, 19).replace(/[-:]/g, "").replace(" ", "T")}-${digest([taskKey(root), salt], 8)}`;
+}
+
+/** Adds an attempt for all that has not succeeded in the run. */
+export async function addAttempt(
+  { ledger, db, graph, now }: Locked,
+  key: AttemptKey,
+  { token, process, startedBy, changed = [] }: GraphCaller & { startedBy: string; changed?: string[] },
+): Promise<void> {
+  const suspension = await readSuspensions(db);
+  const steps = planAttempt(graph, await succeededIn(db, key.runId), (task) => suspension(task) !== undefined);
+  const values = {
+    root_key: taskKey(graph.root),
+    token,
+    process: process ?? null,
+    started_by: startedBy,
+    changed_tasks: changed.length > 0 ? JSON.stringify(changed) : null,
+    most_at_once: graph.maxConcurrentTasks,
+    opened_at: now.toISOString(),
+  };
+  await addTaskAttempt(ledger, db, key, values, steps);
+}
+
+/** Ends the attempts that nothing works on, and refuses if a live one is in the way. */
+async function clearTheWay({ ledger, db, graph }: Locked, runId?: string): Promise<void> {
+  for (const open of await openTaskAttempts(ledger, db, graph.root)) {
+    const status = statusOf(open);
+    const isInTheWay = !graph.overlap || open.run_id === runId;
+    if (!isInTheWay) continue;
+    if (status === "running") {
+      const running = `"${graph.root}" is already running, as attempt ${open.attempt} of run ${open.run_id}`;
+      throw new Refusal(`${running}. Wait for it, or cancel it.`, "conflict", open.run_id);
+    }
+    await endTaskAttempt(ledger, db, { runId: open.run_id, attempt: open.attempt }, status);
+  }
+}
+
+async function openNewRun(locked: Locked, order: GraphOrder, caller: GraphCaller): Promise<AttemptKey> {
+  const { ledger, db, graph, now } = locked;
+  const { root } = graph;
+  const suspension = order.scheduledAt && (await readSuspensions(db))(root);
+  if (suspension) throw new Refusal(`"${root}" is suspended ${suspension}. Resume it to run on schedule.`, "conflict");
+  await clearTheWay(locked);
+  const dueAt = order.scheduledAt ?? now.toISOString();
+  const key = { runId: graphStamp(root, dueAt, caller.token), attempt: 1 };
+  const [newest] = await readTaskRuns(ledger, db, root, 1);
+  await db
+    .insertInto("task_runs")
+    .values({
+      id: key.runId,
+      root_key: taskKey(root),
+      root_name: root,
+      run_number: (newest?.run_number ?? 0) + 1,
+      slot: slotAt(graph, new Date(dueAt)),
+      due_at: dueAt,
+      attempt: 1,
+    })
+    .execute();
+  await addAttempt(locked, key, { ...caller, startedBy: order.startedBy });
+  return key;
+}
+
+export function noSuchRun(root: string, runId: string): Refusal {
+  return new Refusal(`"${root}" has no run "${runId.slice(0, 100)}". Take an id from its history.`, "not-found");
+}
+
+async function openRetry(
+  locked: Locked,
+  order: GraphOrder,
+  request: RetryRequest,
+  caller: GraphCaller,
+): Promise<AttemptKey> {
+  const { ledger, db, graph, now } = locked;
+  const [run] = await readTaskRuns(ledger, db, graph.root, 1, request.runId);
+  if (!run && request.runId !== undefined) throw noSuchRun(graph.root, request.runId);
+  if (!run) throw new Refusal(`Cannot retry "${graph.root}": it has never run. Start a run.`);
+  const last = { runId: run.id, attempt: run.attempt };
+  // Read first: superseding an attempt would date its end to now.
+  const lastAttempt = await readTaskAttempt(ledger, db, last);
+  await clearTheWay(locked, run.id);
+  const changes = changesSince(await readSteps(db, last), graph);
+  checkRetry(graph.root, lastAttempt, changes, request, now);
+  const key = { runId: run.id, attempt: run.attempt + 1 };
+  await addAttempt(locked, key, { ...caller, startedBy: order.startedBy, changed: changedNames(changes) });
+  return key;
+}
+
+/** Ends the graph's attempts whose orchestrations have ended without them. */
+export async function endAbandoned(
+  ledger: Ledger,
+  root: string,
+  { hasEnded }: Pick<GraphCaller, "hasEnded">,
+): Promise<void> {
+  if (!hasEnded) return;
+  for (const { run_id: runId, attempt, process, token, cancelled } of await ledger.query((db) =>
+    openTaskAttempts(ledger, db, root),
+  )) {
+    if (process !== null || !(await hasEnded(token))) continue;
+    await ledger.transaction((db) =>
+      endTaskAttempt(ledger, db, { runId, attempt }, cancelled ? "cancelled" : "interrupted"),
+    );
+  }
+}
+
+/** Opens a new run or, for a retry, the next attempt of an old one. */
+export async function openGraph(workspace: Workspace, order: GraphOrder, caller: GraphCaller): Promise<OpenedGraph> {
+  const graph = requireGraph(workspace.config, order.root);
+  const { ledger } = await workspace.writableLedger();
+  const { token } = caller;
+  await endAbandoned(ledger, graph.root, caller);
+  const key = await ledger.exclusively(async (db): Promise<AttemptKey> => {
+    const ofToken = db.selectFrom("task_attempts").select(["run_id", "attempt"]).where("token", "=", token);
+    const repeated = await ofToken.orderBy("attempt").executeTakeFirst();
+    if (repeated) return { runId: repeated.run_id, attempt: repeated.attempt };
+    const locked = { ledger, db, graph, now: workspace.now() };
+    return order.retry ? openRetry(locked, order, order.retry, caller) : openNewRun(locked, order, caller);
+  });
+  return { ...key, root: graph.root, token };
+}

@@ -1,0 +1,57 @@
+import { Interrupted } from "../connectors/scripts/engine";
+import type { Script } from "../connectors/scripts/script";
+import type { Workspace } from "../copy/workspace";
+import { taskKey } from "../ledger/task-attempts";
+import { type HeldStep, renewStep, type StepResult } from "../ledger/task-steps";
+import { beating } from "../model/beating";
+import { retryTransient } from "../model/retry";
+import type { TimeLimit } from "./time-limit";
+
+/** Also how soon a running task notices a cancel. */
+const LONGEST_BEAT_MS = 1_000;
+
+const OUTCOME_UNKNOWN =
+  "The process that ran the task stopped, and with transaction: false it cannot be told how far it got. " +
+  "A retry runs it from its start.";
+
+/** Runs a task's SQL until it ends, is cancelled or runs out of time. */
+export async function runSqlTask(
+  workspace: Workspace,
+  held: HeldStep,
+  { connection, script }: { connection: string; script: Script },
+  limit: TimeLimit | undefined,
+): Promise<StepResult> {
+  const { runId, attempt, step, run } = held;
+  const isTakeover = step.status === "running" && step.holder !== held.holder;
+  if (isTakeover && !script.transactional) return { status: "failed", error: OUTCOME_UNKNOWN };
+  if (limit && limit.secondsLeft <= 0) return { status: "failed", error: limit.error };
+
+  const { ledger, ledgerId } = await workspace.writableLedger();
+  const stop = new AbortController();
+  const { signal } = stop;
+  const timer = limit && setTimeout(() => stop.abort(new Error(limit.error)), limit.secondsLeft * 1_000);
+  const beat = async (): Promise<void> => {
+    if (!(await renewStep(ledger, held))) stop.abort(new Interrupted());
+  };
+  try {
+    await beating(Math.min((ledger.settings.lease * 1_000) / 4, LONGEST_BEAT_MS), beat, async () => {
+      const scripts = await retryTransient(() => workspace.connections.scripts(connection), signal);
+      await scripts.run({
+        script,
+        values: { slot: run.slot, run_id: runId, attempt },
+        // The finalizer runs once in each attempt, and any other task once in the run.
+        receipt: { ledgerId, runId, taskKey: taskKey(step.name) + (step.finalizer ? `-${attempt}` : "") },
+        labels: [run.root_key, runId],
+        signal,
+      });
+    });
+    return { status: "succeeded" };
+  } catch (thrown) {
+    const cause = signal.aborted ? signal.reason : thrown;
+    return cause instanceof Interrupted
+      ? { status: "cancelled" }
+      : { status: "failed", error: workspace.explain(cause) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
