@@ -49,8 +49,9 @@ command("verify", "compare the sources with what was published", async () => (aw
   .option("--trigger <name>", "only this trigger's objects")
   .option("--only <ids...>", "only these control-table rows")
   .option("--from <watermark>", "of a delta, only the rows above this watermark")
+  .option("--repair", "copy the rows that are missing")
   .option("--strict", "fail for repeated and outdated rows too")
-  .addHelpText("after", examples("verify", "verify --only 7 --from 2024-06-01"));
+  .addHelpText("after", examples("verify", "verify --repair --only 7 --from 2024-06-01"));
 
 command(
   "cancel",
@@ -65,6 +66,11 @@ command(
 ).requiredOption("--only <ids...>", "the control-table rows");
 
 addTaskCommands(program);
+
+command("prune", "remove old history and abandoned staging", async () => (await import("./prune")).prune).option(
+  "--dry-run",
+  "say what would be removed, and remove nothing",
+);
 
 command("migrate", "create or update the ledger", async () => (await import("./migrate")).migrate).option(
   "--print",

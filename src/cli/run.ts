@@ -24,7 +24,7 @@ interface RetryFlags extends Flags {
   run?: string;
 }
 
-function showCopy(outcome: CopyOutcome): void {
+export function showCopy(outcome: CopyOutcome): void {
   if (outcome.status === "failed") progress(`  failed  ${outcome.name}`);
   if (outcome.status !== "copied") return;
   progress(`  copied  ${outcome.name}, ${rowCount(outcome.rows)}`);

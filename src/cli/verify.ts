@@ -1,10 +1,13 @@
 import { TOO_LARGE } from "../copy/verify/missing-rows";
 import { listed } from "../model/errors";
 import { counted } from "../model/plural";
+import { repairObjects } from "../operations/repair";
+import type { AttemptReport } from "../operations/run-here";
 import { type ObjectVerdict, type VerifyReport, verifyObjects, type WindowVerdict } from "../operations/verify";
 import { untilInterrupted } from "./interrupt";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
-import { columns, rowCount, shellWord } from "./text";
+import { showCopy } from "./run";
+import { columns, failureLines, rowCount, shellWord } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 interface VerifyFlags extends Flags {
@@ -12,6 +15,7 @@ interface VerifyFlags extends Flags {
   only?: string[];
   from?: string;
   strict?: boolean;
+  repair?: boolean;
 }
 
 const INDENT = "    ";
@@ -95,7 +99,7 @@ function totalsText({ status, objects }: VerifyReport): string {
   return `${status === "cancelled" ? "Cancelled after" : "Verified"} ${counted(objects.length, "object")}: ${parts.join(", ")}.`;
 }
 
-export function reportLines(report: VerifyReport, flags: VerifyFlags): string[] {
+function reportLines(report: VerifyReport, flags: VerifyFlags): string[] {
   const { objects } = report;
   const headings = columns(
     objects.map((object) => [object.status, String(object.id), object.name, summaryText(object)]),
@@ -107,24 +111,31 @@ export function reportLines(report: VerifyReport, flags: VerifyFlags): string[] 
   return [...body, "", totalsText(report), ...repairHint(report, flags)];
 }
 
+function repairLines({ objects, runId, status, error }: AttemptReport): string[] {
+  const rows = objects.reduce((sum, { rows = 0 }) => sum + rows, 0);
+  return [error ?? `Repair ${status}, with ${rowCount(rows)} copied (${runId}).`, ...failureLines(objects), ""];
+}
+
 export function verify(flags: VerifyFlags): Promise<Outcome> {
   const { trigger: triggerName, from, strict } = flags;
   const request = { triggerName, only: { label: "--only", value: flags.only }, from, strict };
   return withWorkspace(flags, async (workspace, beginWork) => {
     let [done, total] = [0, 0];
-    const report = await untilInterrupted((signal) =>
-      verifyObjects(workspace, request, {
+    const act: typeof repairObjects | typeof verifyObjects = flags.repair ? repairObjects : verifyObjects;
+    const report: VerifyReport & { repairs?: AttemptReport[] } = await untilInterrupted((signal) =>
+      act(workspace, request, {
         signal,
+        onCopy: showCopy,
         onStart(objects) {
           beginWork();
-          total = objects;
+          [done, total] = [0, objects];
         },
         onObject: ({ name, status }) => progress(`  ${++done} of ${total}  ${name}: ${status}`),
       }),
     );
     return {
       json: report,
-      lines: reportLines(report, flags),
+      lines: [...(report.repairs ?? []).flatMap(repairLines), ...reportLines(report, flags)],
       exitCode: report.status === "succeeded" ? 0 : EXIT_FAILED,
     };
   });

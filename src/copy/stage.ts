@@ -8,6 +8,7 @@ import { type SchemaColumn, schemaChanges } from "../model/schema-changes";
 import type { Overlap } from "./delta/overlap";
 import type { Plan } from "./plan";
 import { withTimesAsText } from "./text-times";
+import type { MissingRows } from "./verify/missing-rows";
 
 export interface StagedCopy {
   /** As the source has them now. */
@@ -24,6 +25,8 @@ export interface StageContext {
   /** Called for each batch that the source gives. */
   moved(): void;
   overlap?: Overlap;
+  /** Chooses the rows of a repair. */
+  filter?: MissingRows["filter"];
 }
 
 /** The source's columns have changed in a way that a person must accept. */
@@ -53,13 +56,15 @@ function checkedColumns({ knownColumns, drift, ranked }: Plan, rows: Rows): Sche
 }
 
 /** The rows that are to be sent, without the columns that were read only to tell which. */
-function sifted(read: Rows, { moved, overlap }: StageContext): Rows {
+function sifted(read: Rows, { moved, overlap, filter }: StageContext): Rows {
   const columns = read.columns.slice(0, read.columns.length - (overlap?.positions.extraColumns ?? 0));
+  const choose = filter?.(columns);
   const sift = overlap?.sifter(columns);
   async function* batches(): AsyncIterable<Batch> {
     for await (const batch of read.batches) {
       moved();
-      const keep = sift?.(batch);
+      const chosen = choose?.(batch);
+      const keep = sift?.(batch, chosen) ?? chosen;
       if (!keep) yield batch;
       else if (keep.includes(true)) yield keepRows(batch, columns, keep);
     }

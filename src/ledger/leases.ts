@@ -21,6 +21,8 @@ export interface Claim extends Lease {
   forced: boolean;
   /** The lookback that the run asks for. */
   lookbackSeconds?: number;
+  /** Set if the run is a repair. */
+  repair?: { from?: string };
   lostHolders: number;
   /** Left by an earlier holder. */
   sealed?: SealedCopy;
@@ -57,6 +59,7 @@ function readClaim(db: Db, { runId, attempt, objectId }: CopyKey): Promise<Claim
     .innerJoin("objects", "objects.id", "run_objects.object_id")
     .innerJoin("runs", "runs.id", "run_objects.run_id")
     .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced_in", "lookback_seconds"])
+    .select(["kind", "repair_from"])
     .where("run_objects.run_id", "=", runId)
     .where("run_objects.object_id", "=", objectId)
     .executeTakeFirstOrThrow()
@@ -70,6 +73,7 @@ function readClaim(db: Db, { runId, attempt, objectId }: CopyKey): Promise<Claim
       triggerName: row.trigger_name,
       forced: row.forced_in === attempt,
       lookbackSeconds: row.lookback_seconds ?? undefined,
+      repair: row.kind === "repair" ? { from: row.repair_from ?? undefined } : undefined,
       lostHolders: row.lost_holders,
       sealed: row.sealed === null ? undefined : JSON.parse(row.sealed),
     }));
@@ -139,4 +143,14 @@ export function recordFailure(ledger: Ledger, lease: Lease, error: string): Prom
         copyRow(db, lease).where("status", "=", "running").set({ status: "failed", error, finished_at: ledger.now() }),
       ),
   );
+}
+
+/** Records that a repair found nothing to copy, and releases the lease. */
+export function recordNothing(ledger: Ledger, lease: Lease): Promise<void> {
+  const now = ledger.now();
+  const nothing = { status: "copied", row_count: 0, byte_count: 0, read_at: now, finished_at: now } as const;
+  return ledger.transaction(async (db) => {
+    if (!(await changed(heldObject(db, lease).set(RELEASED)))) throw new LeaseLost();
+    await copyRow(db, lease).where("status", "=", "running").set(nothing).execute();
+  });
 }

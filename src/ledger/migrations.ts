@@ -128,6 +128,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         trigger_name: "key",
         trigger_key: "key",
         slot: "key",
+        repair_from: "text?",
         status: "key",
         attempt: "integer",
         created_at: "time",

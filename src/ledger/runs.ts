@@ -10,6 +10,8 @@ export interface Run {
   pipeline: string;
   triggerName: string;
   slot: Slot;
+  /** The watermark above which a repair looks, as a person typed it. */
+  repairFrom?: string;
 }
 
 /** Names ignore letter case, whatever the database's collation does. */
@@ -57,13 +59,14 @@ export async function addRuns(ledger: Ledger, db: Db, runs: Run[]): Promise<void
       .execute();
     const rows = chunk
       .filter((run) => !known.some(({ id }) => id === run.id))
-      .map(({ id, kind, pipeline, triggerName, slot }) => ({
+      .map(({ id, kind, pipeline, triggerName, slot, repairFrom }) => ({
         id,
         kind,
         pipeline,
         trigger_name: triggerName,
         trigger_key: triggerKey(pipeline, triggerName),
         slot,
+        repair_from: repairFrom,
         status: "missed" as const,
         attempt: 0,
         created_at: ledger.now(),

@@ -12,6 +12,8 @@ import { type AttemptKey, type Db, flag } from "./tables";
 
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
 export interface SealedCopy extends AttemptKey {
+  /** Of the claim that sealed it. */
+  fence: number;
   sink: string;
   /** A digest of where the row sent it. */
   target: string;
@@ -46,12 +48,12 @@ export function seal(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<
   });
 }
 
-/** Whether a seal stands, after an error has left that in doubt. */
-export async function isSealed(ledger: Ledger, { objectId }: Lease): Promise<boolean> {
+/** Whether this holder's seal stands, after an error has left that in doubt. */
+export async function isSealed(ledger: Ledger, { objectId, fence }: Lease): Promise<boolean> {
   const row = await ledger.query((db) =>
     db.selectFrom("objects").select("sealed").where("id", "=", objectId).executeTakeFirst(),
   );
-  return Boolean(row?.sealed);
+  return typeof row?.sealed === "string" && (JSON.parse(row.sealed) as SealedCopy).fence === fence;
 }
 
 /** Gives up a sealed copy that can no longer be published. */

@@ -44,6 +44,7 @@ export interface Tables extends TaskTables {
     trigger_name: string;
     trigger_key: string;
     slot: Slot;
+    repair_from: Optional<string>;
     status: RunStatus;
     attempt: number;
     created_at: Time;
@@ -178,8 +179,8 @@ export function flag(value: boolean): Flag {
   return value ? 1 : 0;
 }
 
-/** SQL Server takes 2,100 parameters a statement, and no row of the ledger binds more than 8. */
-export function* inChunks<T>(items: readonly T[], size = 250): Iterable<T[]> {
+/** SQL Server takes 2,100 parameters a statement, and no row of the ledger binds more than 9. */
+export function* inChunks<T>(items: readonly T[], size = 230): Iterable<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 

@@ -30,8 +30,19 @@ export interface Observer {
 
 /** Runs an attempt to its end in this process. */
 export async function runHere(workspace: Workspace, order: RunOrder, observer: Observer = {}): Promise<AttemptReport> {
+  return runOpened(
+    workspace,
+    await openRun(workspace, order, { token: randomUUID(), process: THIS_PROCESS }),
+    observer,
+  );
+}
+
+export async function runOpened(
+  workspace: Workspace,
+  opened: OpenedAttempt,
+  observer: Observer,
+): Promise<AttemptReport> {
   const { signal, onOpen, onCopy = () => {} } = observer;
-  const opened = await openRun(workspace, order, { token: randomUUID(), process: THIS_PROCESS });
   const ledger = await workspace.ledger();
   onOpen?.(opened);
 

@@ -126,6 +126,10 @@ async function verifyObject(
   throw outcome.reason;
 }
 
+export function failsVerification({ status }: ObjectVerdict): boolean {
+  return status === "differs" || status === "failed";
+}
+
 /** In order of Id. */
 export async function objectsToVerify(workspace: Workspace, request: VerifyRequest): Promise<PipelineObject[]> {
   const { config } = workspace;
@@ -163,6 +167,6 @@ export async function verifyObjects(
     if (!signal.aborted) onObject?.(verdict);
     return verdict;
   });
-  const hasFailed = objects.some(({ status }) => status === "differs" || status === "failed");
+  const hasFailed = objects.some(failsVerification);
   return { status: signal.aborted ? "cancelled" : hasFailed ? "failed" : "succeeded", objects };
 }

@@ -21,6 +21,8 @@ interface TableOutput {
   ranked: boolean;
 }
 
+/** A holder that is frozen while loading keeps its table locked, and must not hold its successor up. */
+const LONGEST_DROP_MS = 5_000;
 const STAGING_NAME = /^tidemark_(\w+)_(\d+)$/;
 
 function stagingName({ owner, fence }: StagingKey): string {
@@ -110,10 +112,13 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
   }
 
   async discard({ owner, fence }: StagingKey): Promise<void> {
-    for (const key of await this.listStaging()) {
-      if (key.owner !== owner || key.fence > fence) continue;
-      await chore(this.writer, (session) => dropStaging(this.writer, session, stagingName(key)));
-    }
+    const keys = (await this.listStaging()).filter((key) => key.owner === owner && key.fence <= fence);
+    const drop = (key: StagingKey): Promise<void> =>
+      this.writer.session(AbortSignal.timeout(LONGEST_DROP_MS), (session) =>
+        dropStaging(this.writer, session, stagingName(key)),
+      );
+    const failure = (await Promise.allSettled(keys.map(drop))).find((outcome) => outcome.status === "rejected");
+    if (failure) throw failure.reason;
   }
 
   async setup(): Promise<Setup> {

@@ -15,6 +15,8 @@ export interface WindowRequest {
   object: CopyObject;
   lookbacks: Lookbacks;
   progress: Progress;
+  /** Where a repair's rows lie. */
+  repair?: Pick<Window, "low" | "includesNull">;
 }
 
 export interface WindowPlan {
@@ -76,11 +78,7 @@ function lookingBack({ type }: Watermark, from: string | null, seconds: number, 
 }
 
 /** What is remembered. After a reset by hand that is nothing, and it begins above the start. */
-export function recall(
-  { type, columns }: Watermark,
-  { object, progress }: WindowRequest,
-  start: string | null,
-): Memory {
+function recall({ type, columns }: Watermark, { object, progress }: WindowRequest, start: string | null): Memory {
   const subject = digest([sourceKey(object), columns.map(({ name }) => name).sort(), isTemporal(type) || type.kind]);
   const { memory } = progress;
   const holds = memory?.subject === subject && (memory.watermark && lowerBound(type, memory.watermark)) === start;
@@ -113,10 +111,25 @@ async function warnOfNulls({ source, reading, columns, warn }: Watermark): Promi
   );
 }
 
+/** An upsert absorbs repeats by itself, and must see all the rows of a key to pick the newest. */
+function remembers({ target, delta }: CopyObject): boolean {
+  return delta?.deduplicate === true && !target.table?.upsert;
+}
+
+/** Up to the stored watermark, which stays. The rows that it sends are remembered, or a lookback would repeat them. */
+function planRepair(watermark: Watermark, request: WindowRequest, start: string | null): WindowPlan {
+  const { columns, type } = watermark;
+  const window = { columns, low: null, ...request.repair, high: start };
+  if (!remembers(request.object)) return { window };
+  // Ties that are not read again are forgotten.
+  return { window: { ...window, includesLow: !isTemporal(type) }, memory: recall(watermark, request, start) };
+}
+
 export async function planWindow(watermark: Watermark, request: WindowRequest, delta: Delta): Promise<WindowPlan> {
   const { object, progress } = request;
   const { columns, type } = watermark;
   const start = startOf(watermark, delta);
+  if (request.repair) return planRepair(watermark, request, start);
   const lookback = lookbacksOf(watermark, delta, request.lookbacks);
   const highest = await highestDue(watermark, start);
   const move = highest === null ? undefined : { column: delta.column, start: delta.start, to: highest };
@@ -125,9 +138,7 @@ export async function planWindow(watermark: Watermark, request: WindowRequest, d
   if (!includesNull) await warnOfNulls(watermark);
 
   const wanted = lookingBack(watermark, start, lookback.own, delta.deduplicate);
-  // An upsert absorbs repeats by itself, and must see all the rows of a key to pick the newest.
-  if (!delta.deduplicate || object.target.table?.upsert)
-    return { window: { columns, ...wanted, high, includesNull }, move };
+  if (!remembers(object)) return { window: { columns, ...wanted, high, includesNull }, move };
 
   const known = recall(watermark, request, start);
   const needed = lookingBack(watermark, high, lookback.largest, true);

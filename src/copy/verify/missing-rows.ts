@@ -13,6 +13,8 @@ export interface MissingRows {
   low: string | null;
   /** Whether some have no watermark. */
   includesNull: boolean;
+  /** Whether all the rows from `low` are to be copied again, instead of those that the filter marks. */
+  recopies: boolean;
   /**
    * Makes a filter for one read of the source, which marks each missing row once. `columns` are the mapped ones, before
    * `times: text`; any that the selection adds after them do no harm.
@@ -33,10 +35,8 @@ function filterFor({ missing, survey }: Comparison): MissingRows["filter"] {
   };
 }
 
-/** Whether a repair simply copies the rows again, and so need not know which are missing. */
-function recopies({ object: { delta, target } }: CompareRequest): boolean {
-  const { table } = target;
-  return Boolean(table?.upsert) || (!delta && (!table || table.preCopyScript !== undefined));
+function replacesItsOutput({ object: { delta, target } }: CompareRequest): boolean {
+  return !delta && (!target.table || target.table.preCopyScript !== undefined);
 }
 
 /** Undefined if nothing is missing, or nothing can be compared. The caller holds the object's lease. */
@@ -47,17 +47,23 @@ export async function findMissingRows(request: CompareRequest): Promise<MissingR
   if (!comparison) return undefined;
 
   const { differences, lost, missing } = comparison;
-  const lacking = differences.filter(({ counts }) => (counts ? counts.missing > 0 : recopies(request)));
+  const doublesNothing = replacesItsOutput(request) || request.object.target.table?.upsert !== undefined;
+  const lacking = differences.filter(({ counts }) => (counts ? counts.missing > 0 : doublesNothing));
   if (lacking.length === 0 && differences.some(({ counts }) => !counts)) {
     throw new Error(`The missing rows cannot be picked out, since ${TOO_LARGE}. Narrow them with --from.`);
   }
   // A full load's file is wanted back even if it had no rows.
   if (lacking.length === 0 && (request.object.delta || lost.length === 0)) return undefined;
   const lowest = lacking.find(({ window }) => window.range)?.window.range;
+  const recopies = replacesItsOutput(request) || lacking.some(({ counts }) => !counts);
+  const low = lowest ? lowest.low : (request.object.delta?.start ?? null);
+  const includesNull = lacking.some(({ window }) => window.includesNull);
   return {
     rows: missing.windows.length,
-    low: lowest ? lowest.low : (request.object.delta?.start ?? null),
-    includesNull: lacking.some(({ window }) => window.includesNull),
+    // A row with no watermark would otherwise overwrite its key's winner, if that lies lower.
+    low: recopies && includesNull ? null : low,
+    includesNull,
+    recopies,
     filter: filterFor(comparison),
   };
 }
