@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { type FaultKind, TransientError } from "./errors";
+import { counted } from "./plural";
 
 /** Azure SQL asks for 5 s before the first retry, and for 10 s when it throttles. A failover takes up to a minute. */
 const DELAYS_MS: Record<FaultKind, number[]> = {
@@ -12,12 +13,15 @@ const LONGEST_RETRY_AFTER_MS = 300_000;
 
 function givenUp({ message }: TransientError, tries: number, started: number): TransientError {
   const seconds = Math.round((Date.now() - started) / 1_000);
-  return new TransientError(`${message.replace(/\.?$/, ".")} Tried ${tries} times in ${seconds} s.`, "spent");
+  return new TransientError(
+    `${message.replace(/\.?$/, ".")} Tried ${counted(tries, "time")} in ${seconds} s.`,
+    "spent",
+  );
 }
 
 /**
  * Repeats `work` after a transient fault, as patiently as its kind deserves. What one call has given up, no call
- * around it repeats. `signal` ends the retries; `hurry` ends the long waits, and leaves the patience for a blip.
+ * around it repeats. `signal` ends the retries; `hurry` ends all but those of a blip.
  */
 export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSignal, hurry?: AbortSignal): Promise<T> {
   const started = Date.now();
@@ -29,11 +33,12 @@ export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSi
     } catch (error) {
       if (!(error instanceof TransientError) || error.kind === "spent") throw error;
       signal?.throwIfAborted();
-      const kind = hurry?.aborted ? "blip" : error.kind;
+      const { kind, retryAfterMs } = error;
+      const impatience = kind === "blip" ? undefined : hurry;
       const delay = DELAYS_MS[kind][retries[kind]++];
-      if (delay === undefined) throw givenUp(error, tries, started);
-      const asked = kind === "blip" ? 0 : Math.min(error.retryAfterMs, LONGEST_RETRY_AFTER_MS);
-      const interruptions = [signal, kind === "blip" ? undefined : hurry].filter((other) => other !== undefined);
+      if (delay === undefined || impatience?.aborted) throw givenUp(error, tries, started);
+      const asked = Math.min(retryAfterMs, LONGEST_RETRY_AFTER_MS);
+      const interruptions = [signal, impatience].filter((other) => other !== undefined);
       // The jitter keeps the victims of one fault from meeting again.
       await pause(Math.max(delay, asked) * (1 + Math.random() / 2), AbortSignal.any(interruptions));
       signal?.throwIfAborted();
@@ -42,7 +47,7 @@ export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSi
 }
 
 /** Waits so long, or until the signal aborts. */
-export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   return setTimeout(milliseconds, undefined, { signal }).catch(() => {});
 }
 

@@ -1,3 +1,5 @@
+import { mockSqlServer } from "../faults/sites";
+import { startMockTds } from "../sign-in/mock-tds";
 import { sqlite } from "../support/engines";
 import { blobLake } from "../support/lakes";
 import { listen } from "../support/loopback";
@@ -65,4 +67,13 @@ test("once the result is printed, no timer or socket keeps the process alive", a
   const { code, stderr } = await site.startCli(RUN, { nodeArguments }).ended;
   expect(code).toBe(0);
   expect(/^OPEN.*/m.exec(stderr)[0]).not.toMatch(/Timeout|TCP/);
+});
+
+withSignals("Ctrl-C ends the wait for a control database that is paused", async () => {
+  const { port, logins } = await startMockTds({ onLogin: () => [[40613, "Not currently available."]] });
+  const site = await createScenarioSite(sqlite, { connections: { meta: mockSqlServer(port) } });
+  const { child, ended } = site.startCli(RUN);
+  await until(() => logins.length > 0);
+  child.kill("SIGINT");
+  expect(await ended).toMatchObject({ code: 2, json: { error: expect.stringContaining("error 40613") } });
 });

@@ -1,8 +1,16 @@
+import { types } from "node:util";
 import { describeOn } from "../support/engines";
 import { blobLake } from "../support/lakes";
 import { BOUNDARIES } from "../support/proxy";
 import { commitFaults, DELTA, expectOnce, fatten, inLoad, nextDay, outlast, proxiedSite, SERVERS } from "./sites";
 import { longWaits } from "./waits";
+
+// Under Jest a socket's error is of another realm, and `mssql` drops the code of what is not an `instanceof Error`.
+Object.defineProperty(Error, Symbol.hasInstance, {
+  value(error) {
+    return (this === Error && types.isNativeError(error)) || Object.prototype.isPrototypeOf.call(this.prototype, error);
+  },
+});
 
 beforeEach(() => void longWaits());
 
