@@ -1,7 +1,7 @@
 import net from "node:net";
 import { describeOn, postgres } from "../support/engines";
 import { blobLake } from "../support/lakes";
-import { until } from "../support/waiting";
+import { gate, until } from "../support/waiting";
 import { commitFaults, DELTA, expectOnce, fatten, inLoad, nextDay, outlast, proxiedSite, SERVERS } from "./sites";
 import { longWaits, shorten } from "./waits";
 
@@ -65,6 +65,23 @@ describeOn(postgres, (engine) => {
     site.proxy.inject({ after: ["select * from"], from: "server", how: "silence", times: 5 });
     expect((await site.run()).objects[0].error).toMatch(/no rows moved for 7s.*stallTimeout.*Tried 5 times/);
     expect(await site.lake.list()).toEqual([]);
+  });
+
+  test("a heartbeat that is never answered holds up neither the next one nor the copy", async () => {
+    const site = await proxiedSite("meta", { engine, control: { lease: "2s" } });
+    await site.addObject("orders");
+    shorten((milliseconds) => milliseconds === 5_000, 50);
+    const staging = gate(await site.shared().connections.sink("lake"), "stage");
+    const running = site.run();
+    await staging.reached;
+    const silence = site.proxy.inject({ from: "client", at: 'objects" set "lease_until"', how: "silence" });
+    await until(() => silence.times === 0);
+    const lease = async () =>
+      (await site.db.query(`select lease_until::text from ${site.db.table("tidemark_objects")}`))[0].lease_until;
+    const before = await lease();
+    await until(async () => (await lease()) !== before);
+    staging.open();
+    expect((await running).status).toBe("succeeded");
   });
 
   test("a query that no signal reaches holds up neither its copy's timeout nor closing", async () => {

@@ -1,9 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { prune as pruneCommand } from "../../src/cli/prune";
 import { onEveryEngine, sqlite } from "../support/engines";
 import { createScenarioSite, createSite, statuses } from "../support/site";
-import { gate } from "../support/waiting";
+import { gate, until } from "../support/waiting";
 import { backdate, ledgerRows, prune } from "./ageing";
 
 /** Fails each copy into the sink once it is staged, and leaves the staging behind. */
@@ -85,13 +84,26 @@ test("another ledger's staging stays, and a sink that fails stops no other", asy
   const objects = await ledgerRows(site, "objects");
   site.configure({ pipeline: { sink: "dw" }, connections: { dw: { type: "sqlite", path: "no/such/folder.db" } } });
 
-  expect(await pruneCommand({ config: site.configFile })).toMatchObject({
-    exitCode: 1,
-    lines: expect.arrayContaining(["Removed 2 pieces of abandoned staging from lake."]),
-    error: expect.stringContaining('Staging in dw was not pruned: Connection "dw" cannot be opened'),
+  expect(await site.cli("prune")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("Removed 2 pieces of abandoned staging from lake."),
+    stderr: expect.stringContaining('Staging in dw was not pruned: Connection "dw" cannot be opened'),
   });
   expect(await sink.listStaging()).toEqual([{ owner: "0123456789ab-1", fence: 1 }]);
   expect(await ledgerRows(site, "objects")).toEqual(objects);
+});
+
+test("the staging of a process that was killed on this machine goes before its lease ends", async () => {
+  const site = await createSite(sqlite, { control: { lease: "1h" } });
+  const sqlReaderQuery = "with recursive n(i) as (select 1 union all select i + 1 from n) select i from n";
+  await site.addObject("endless", { CopySourceSettings: { sqlReaderQuery } });
+  const sink = await site.shared().connections.sink("lake");
+  const { child, ended } = site.startCli(["run", "--trigger", "Daily"]);
+  await until(async () => (await sink.listStaging()).length > 0);
+  child.kill("SIGKILL");
+  await ended;
+  expect((await prune(site)).sinks).toEqual([{ connection: "lake", staging: 1 }]);
+  expect(await sink.listStaging()).toEqual([]);
 });
 
 test("pruning creates no ledger", async () => {
