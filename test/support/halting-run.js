@@ -1,0 +1,27 @@
+// A process that runs a trigger from dist/, parks its copies at the given points, and sends itself a signal.
+// It prints a line of JSON when all are parked, and another if the run ends.
+const { writeSync } = require("node:fs");
+const { setImmediate } = require("node:timers/promises");
+const { loadConfig } = require("../../dist/config/load");
+const { Workspace } = require("../../dist/copy/workspace");
+const { runHere } = require("../../dist/operations/run-here");
+const { parkCopies } = require("./copy-steps");
+
+const say = (message) => writeSync(1, `${JSON.stringify(message)}\n`);
+
+async function main({ configFile, order, points, signal }) {
+  const workspace = new Workspace(loadConfig(configFile, process.env));
+  const { reached, open } = await parkCopies(workspace, points);
+  reached.then(async (parked) => {
+    // Lets a heartbeat's statement end, so that only the points decide which locks are held.
+    await setImmediate();
+    say({ parked });
+    if (signal) process.kill(process.pid, signal);
+    else await new Promise((resolve) => process.stdin.on("end", resolve).resume());
+    open();
+  });
+  say({ report: await runHere(workspace, order).catch((error) => ({ refused: error.message })) });
+  await workspace.close();
+}
+
+main(JSON.parse(process.argv[2]));
