@@ -105,6 +105,7 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
     checkRole(["pipelines", name, "sink"], settings.sink, "sink");
     return { name, ...settings };
   });
+  if (pipelines.length > 0 && !parsed.control.table) report(["control", "table"], "is missing. Add it");
   const hasOnlyTasks = Object.keys(parsed.tasks).length > 0 && Object.keys(parsed.triggers).length === 0;
   if (pipelines.length === 0 && !hasOnlyTasks)
     report(["pipelines"], "is empty. Add one, named as the control table's TopLevelPipelineName");

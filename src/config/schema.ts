@@ -33,7 +33,9 @@ export type TimeForm = (typeof TIME_FORMS)[number];
 
 const control = z.strictObject({
   connection: name,
-  table: parsedBy((text): TableName => parseTableName(text) ?? reject("must be a name such as dbo.MainControlTable")),
+  table: parsedBy(
+    (text): TableName => parseTableName(text) ?? reject("must be a name such as dbo.MainControlTable"),
+  ).optional(),
   migrate: z.enum(["auto", "manual"]).default("auto"),
   ledgerPrefix: z
     .string()

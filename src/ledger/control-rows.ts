@@ -107,6 +107,7 @@ export async function moveWatermark(ledger: Ledger, db: Db, id: number, move: Wa
 }
 
 export async function readSinkNames(ledger: Ledger): Promise<string[]> {
+  if (!ledger.settings.table) return [];
   const name = textOf(ledger, "SinkConnectionSettingsName").as("name");
   const rows = await ledger.query((db) => db.selectFrom("control").select(name).distinct().execute());
   return rows.flatMap((row) => row.name?.trim() ?? []);

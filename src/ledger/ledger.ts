@@ -10,6 +10,9 @@ import type { Db, Tables } from "./tables";
 
 const REQUIRED_COLUMNS = ["Id", ...TEXT_COLUMNS, "TaskId", "CopyEnabled"];
 
+/** For a configuration that has only tasks. Its ledger is in the default schema. */
+export const NO_CONTROL_TABLE: FoundTable = { name: { table: "" }, columns: [] };
+
 /** The control database, as the operations in this folder see it. Each of them is safe to repeat. */
 export class Ledger {
   readonly db: Db;
@@ -26,6 +29,7 @@ export class Ledger {
 
   /** Finds the control table. Changes nothing. */
   static async find(database: Database, settings: Config["control"]): Promise<Ledger> {
+    if (!settings.table) return new Ledger(database, NO_CONTROL_TABLE, settings);
     const control = await database.findTable(settings.table, new Kysely({ dialect: database.dialect }));
     const name = displayName(settings.table);
     if (!control) {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { CompiledQuery } from "kysely";
 import { messageOf, Refusal, TransientError } from "../model/errors";
 import { displayName, sameName } from "../model/names";
-import type { Ledger } from "./ledger";
+import { type Ledger, NO_CONTROL_TABLE } from "./ledger";
 import { MIGRATIONS, migrationsAfter, missingControlColumns } from "./migrations";
 import { type Db, LEDGER_TABLES } from "./tables";
 
@@ -20,9 +20,9 @@ async function ledgerVersion({ database, control, settings }: Ledger, db: Db): P
 export async function pendingStatements(ledger: Ledger, db: Db = ledger.db): Promise<CompiledQuery[]> {
   const { database, control, settings } = ledger;
   const schema = { db, types: database.types, prefix: settings.ledgerPrefix };
-  const columns = (await database.findTable(control.name, db))?.columns ?? [];
+  const columns = settings.table && ((await database.findTable(control.name, db))?.columns ?? []);
   const statements = [
-    ...missingControlColumns(schema, columns),
+    ...(columns ? missingControlColumns(schema, columns) : []),
     ...migrationsAfter(schema, await ledgerVersion(ledger, db)),
   ];
   return statements.map((statement) => statement.compile());
@@ -47,7 +47,8 @@ export async function migrate(ledger: Ledger): Promise<CompiledQuery[]> {
 /** Object ids mean nothing across control tables, so a ledger serves one only. Returns its id, if it has one yet. */
 async function checkOwner({ control, settings }: Ledger, db: Db): Promise<string | undefined> {
   const owner = await db.selectFrom("ledger").selectAll().executeTakeFirst();
-  if (!owner || sameName(owner.control_table, control.name.table)) return owner?.id;
+  const isShared = !settings.table || owner?.control_table === NO_CONTROL_TABLE.name.table;
+  if (!owner || isShared || sameName(owner.control_table, control.name.table)) return owner?.id;
   throw new Refusal(
     `The ledger ${settings.ledgerPrefix}* belongs to ${owner.control_table}, not to ${displayName(control.name)}. ` +
       `Give this table its own with control.ledgerPrefix or, if it was renamed, update ${settings.ledgerPrefix}ledger.control_table.`,
@@ -70,10 +71,17 @@ export async function prepareLedger(ledger: Ledger): Promise<string> {
     await db.insertInto("ledger").values({ id, control_table: ledger.control.name.table }).execute();
     return id;
   };
-  return (
+  const id =
     (await ledger.query((db) => checkOwner(ledger, db))) ??
-    ledger.exclusively(async (db) => (await checkOwner(ledger, db)) ?? takeOwnership(db))
+    (await ledger.exclusively(async (db) => (await checkOwner(ledger, db)) ?? takeOwnership(db)));
+  // A ledger that began with tasks alone goes to the first control table that uses it.
+  const { control_table } = await ledger.query((db) =>
+    db.selectFrom("ledger").select("control_table").executeTakeFirstOrThrow(),
   );
+  if (control_table === NO_CONTROL_TABLE.name.table && ledger.settings.table) {
+    await ledger.query((db) => db.updateTable("ledger").set({ control_table: ledger.control.name.table }).execute());
+  }
+  return id;
 }
 
 /** For readers, which must not create a ledger. */
@@ -87,5 +95,5 @@ export function hasLedger(ledger: Ledger): Promise<boolean> {
 export function ledgerGrants({ database, control, settings }: Ledger): string[] {
   const tables = LEDGER_TABLES.map((name) => ({ schema: control.name.schema, table: settings.ledgerPrefix + name }));
   const grants = tables.flatMap((table) => database.grant("select, insert, update, delete", table));
-  return [...new Set([...database.grant("select, update", control.name), ...grants])];
+  return [...new Set([...(settings.table ? database.grant("select, update", control.name) : []), ...grants])];
 }

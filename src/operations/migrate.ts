@@ -3,11 +3,12 @@ import type { Setup } from "../connectors/sink";
 import type { Workspace } from "../copy/workspace";
 import { readSinkNames } from "../ledger/control-rows";
 import { LEDGER_VERSION, ledgerGrants, migrate, pendingStatements } from "../ledger/migrate";
+import { receiptConnections } from "../tasks/graphs";
 
 export interface MigrationReport extends Setup {
   version: number;
   applied: boolean;
-  /** What a DBA runs in each database that is a sink. A copy does it on first use, if its login may. */
+  /** What a DBA runs in each database that is a sink or runs tasks. Tidemark does it on first use, if its login may. */
   sinks: (Setup & { connection: string })[];
 }
 
@@ -18,6 +19,9 @@ async function sinkSetups({ config, connections, ledger }: Workspace): Promise<M
     if (!used.has(connection) || !connectorFor(settings).sink) continue;
     const setup = await (await connections.sink(connection)).setup?.();
     if (setup) setups.push({ connection, ...setup });
+  }
+  for (const connection of receiptConnections(config)) {
+    setups.push({ connection, ...(await (await connections.scripts(connection)).setup()) });
   }
   return setups;
 }

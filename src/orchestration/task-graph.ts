@@ -20,6 +20,13 @@ function conclude(
   };
 }
 
+/** It has no say in the result, and the next day's run prunes again. */
+function* prune(steps: Steps, { runId, attempt }: OpenedGraph): Step<void> {
+  try {
+    yield* steps.call("Prune", { runId, attempt });
+  } catch {}
+}
+
 /** One attempt of a graph's run, and then each of its automatic retries. */
 export function* taskGraph(steps: Steps, input: TaskGraphInput): Step<Ending<TaskGraphInput, TopLevelResult>> {
   const outcome = "opened" in input ? input : yield* steps.call("OpenGraph", input);
@@ -35,6 +42,7 @@ export function* taskGraph(steps: Steps, input: TaskGraphInput): Step<Ending<Tas
   if (!error) ({ error } = yield* fork(steps, opened, yield* steps.call("ClaimFinalizer", { runId, attempt })));
   const stock = yield* steps.call("CloseGraph", opened);
   steps.showStatus({ root, runId, attempt, status: stock.status, ...stock.counts });
+  if (!stock.retrying && stock.status !== "cancelled") yield* prune(steps, opened);
   return stock.retrying
     ? { continueAs: { opened: { ...opened, attempt: attempt + 1 } } }
     : { result: conclude(opened, stock, error) };

@@ -29,3 +29,9 @@ export function requireGraph(config: Config, root: string): TaskGraph {
   if (task.name === graph.root) return graph;
   throw new Refusal(`Task "${task.name}" is not a root. Name the root of its graph, "${graph.root}".`);
 }
+
+/** The connections in which tasks keep receipts. */
+export function receiptConnections({ graphs }: Config): Set<string> {
+  const works = graphs.flatMap(({ tasks }) => tasks.map(({ work }) => work));
+  return new Set(works.flatMap((work) => ("script" in work && work.script.transactional ? work.connection : [])));
+}

@@ -19,10 +19,13 @@ export function errorOf({ tasks }, name) {
 export async function withTasks(site) {
   const { dw } = site;
   const log = dw.table("log");
+  const broken = dw.table("broken");
   const held = dw.table("held");
   await dw.run(`create table ${log} (id ${dw.engine.types.identity}, entry varchar(200))`);
   await dw.run(`create table ${held} (id int)`);
   await dw.run(`insert into ${held} values (1)`);
+
+  await dw.run(`create table ${broken} (name varchar(200) not null)`);
 
   const attempt = (order, { at = "2024-06-01T04:00:00Z", workspace = site.shared(), ...observer } = {}) => {
     site.clock = at;
@@ -39,14 +42,20 @@ export async function withTasks(site) {
     /** SQL that runs on and on if it starts before `release`. */
     endless:
       slow[dw.engine.name] ?? `declare @turns bigint = 0; while exists (select 1 from ${held}) set @turns = @turns + 1`,
+    /** SQL that logs an entry, then fails if `breakTasks` has named it. */
+    fragile: (entry) => `${site.note(entry)}; insert into ${broken} select null from ${broken} where name = '${entry}'`,
+    async breakTasks(...names) {
+      await dw.run(`delete from ${broken}`);
+      for (const name of names) await dw.run(`insert into ${broken} values ('${name}')`);
+    },
     release: () => dw.run(`delete from ${held}`),
     entries: async () => (await dw.query(`select entry from ${log} order by id`)).map(({ entry }) => entry),
 
-    /** A task that says nothing of its work logs its name. */
+    /** A task that says nothing of its work is fragile, and logs its name. */
     define(tasks) {
       const complete = Object.entries(tasks).map(([name, task]) => [
         name,
-        task.copy ? task : { connection: "dw", sql: task.file ? undefined : site.note(name), ...task },
+        task.copy ? task : { connection: "dw", sql: task.file ? undefined : site.fragile(name), ...task },
       ]);
       site.sharedWorkspace = undefined;
       site.config.tasks = Object.fromEntries(complete);

@@ -1,10 +1,11 @@
 import pg from "pg";
+import { codeOf } from "../../model/errors";
 import { RECEIPTS_TABLE, type ScriptSession, type Values } from "../scripts/engine";
 import { render } from "../scripts/script";
 import { ScriptRunner } from "../scripts/script-runner";
 import { PARAMETERS, type Parameter } from "../scripts/tokens";
 import { stringLiteral } from "../tables/writer";
-import { rethrow } from "./errors";
+import { rethrow, translate } from "./errors";
 import type { PostgresSettings } from "./index";
 import { placeholder, quote, tableReference } from "./names";
 import { openPool } from "./pool";
@@ -15,6 +16,14 @@ const TYPES: Record<Parameter, string> = { slot: "timestamp", run_id: "text", at
 
 /** The server then stops the statement of a process that has died. Old servers and Windows lack the setting. */
 const WATCH_CLIENT = "set client_connection_check_interval = 1000";
+
+/** A procedure that commits, and a statement such as VACUUM. */
+const NOT_IN_TRANSACTION = ["2D000", "25001"];
+
+function explain(error: unknown): never {
+  if (!NOT_IN_TRANSACTION.includes(codeOf(error) ?? "")) return rethrow(error);
+  throw new Error(`${translate(error).message}. If it must run outside a transaction, set transaction: false.`);
+}
 
 function sessionOn(client: pg.PoolClient, leaseSeconds: number): ScriptSession {
   const run = runOn(client);
@@ -48,7 +57,7 @@ function sessionOn(client: pg.PoolClient, leaseSeconds: number): ScriptSession {
             .on("end", resolve)
             .on("error", reject),
         );
-      }).catch(rethrow);
+      }).catch(explain);
     },
     depth: async () => (client.getTransactionStatus() === "I" ? 0 : 1),
     restore: () => run("reset role"),

@@ -1,0 +1,186 @@
+import { migrateLedger } from "../../src/operations/migrate";
+import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
+import { createSite } from "../support/site";
+import { createTaskSite, errorOf, states, withTasks } from "./task-site";
+
+/** The ledger is on SQLite, since only the tasks' own database is under test. */
+async function createSqlSite(engine, options) {
+  const site = await createTaskSite(sqlite, { sinkEngine: engine, ...options });
+  site.runSql = (sql, settings) => {
+    site.define({ a: { sql, ...settings } });
+    return site.runGraph("a");
+  };
+  return site;
+}
+
+onEveryEngine((engine) => {
+  test("the run's slot, id and attempt are bound in any statement of a script", async () => {
+    const site = await createSqlSite(engine);
+    const log = (value) => `insert into ${site.log} (entry) values (${value});\n`;
+    const sql =
+      log("cast(:slot as varchar(19))") +
+      log("':slot; --'") +
+      log(":run_id") +
+      log("cast(:attempt + :attempt as varchar(5))");
+    site.define({ a: { sql: `${sql} ${site.fragile("a")}`, timeZone: "Asia/Tokyo", slot: "8h" } });
+    await site.breakTasks("a");
+    await site.runGraph("a", { at: "2024-06-01T23:30:00Z" });
+    await site.breakTasks();
+    const { runId } = await site.retryGraph("a", { at: "2024-06-03T12:00:00Z" });
+    expect(await site.entries()).toEqual(["2024-06-02 08:00:00", ":slot; --", runId, "4", "a"]);
+  });
+
+  test("an error in the middle undoes all, or with transaction: false stops there", async () => {
+    const site = await createSqlSite(engine);
+    await site.breakTasks("before");
+    const sql = `${site.fragile("before")};\n${site.note("after")}`;
+    expect([errorOf(await site.runSql(sql), "a"), await site.entries()]).toEqual([expect.stringMatching(/null/i), []]);
+    expect([(await site.runSql(sql, { transaction: false })).status, await site.entries()]).toEqual([
+      "failed",
+      ["before"],
+    ]);
+  });
+
+  test("with transaction: false a script may commit, but not leave a transaction open", async () => {
+    const site = await createSqlSite(engine);
+    const sql = `begin transaction; ${site.note("kept")}; commit; begin transaction; ${site.note("lost")}`;
+    expect(errorOf(await site.runSql(sql, { transaction: false }), "a")).toMatch("left a transaction open");
+    expect(await site.entries()).toEqual(["kept"]);
+  });
+
+  test("a timeout stops the statement and undoes the task", async () => {
+    const site = await createSqlSite(engine);
+    const report = await site.runSql(`${site.note("late")}; ${site.endless}`, { timeout: "1s" });
+    expect(errorOf(report, "a")).toBe("The task took longer than its timeout of 1s. Raise timeout if it needs more.");
+    // This would wait for the receipt if the first attempt still ran.
+    site.define({ a: {} });
+    expect((await site.retryGraph("a", { allowChanged: true })).status).toBe("succeeded");
+    expect(await site.entries()).toEqual(["a"]);
+  });
+
+  test("one task's temporary table is not the next one's", async () => {
+    const site = await createSqlSite(engine);
+    const sql = engine === sqlserver ? "create table #work (n int)" : "create temp table work (n int)";
+    site.define({ a: { sql }, b: { after: "a", sql } });
+    expect((await site.runGraph("a")).tasks).toMatchObject([{ status: "succeeded" }, { status: "succeeded" }]);
+  });
+
+  test("migrate --print gives a DBA the table of receipts", async () => {
+    const site = await createSqlSite(engine);
+    site.define({ a: {} });
+    const statements = async () =>
+      (await migrateLedger(site.shared(), true)).sinks.find(({ connection }) => connection === "dw").statements;
+    for (const statement of await statements()) await site.dw.run(statement);
+    expect([await statements(), (await site.runGraph("a")).status]).toEqual([[], "succeeded"]);
+  });
+});
+
+describeOn(sqlite, () => {
+  test("a trigger's body keeps its semicolons, and an error names its line", async () => {
+    const site = await createSqlSite(sqlite);
+    const sql = `create table t (n); create trigger twice after insert on t begin ${site.note("1")}; ${site.note("2")}; end;\ninsert into t values (:attempt) returning n`;
+    expect([(await site.runSql(sql)).status, await site.entries()]).toEqual(["succeeded", ["1", "2"]]);
+    expect(errorOf(await site.runSql("select 1;\n\n-- next\nselect * from gone"), "a")).toBe(
+      "In the SQL from line 4: no such table: gone",
+    );
+  });
+
+  test("a configuration with only tasks needs no control table, and can be given one later", async () => {
+    const site = await withTasks(await createSite(sqlite));
+    const full = site.config;
+    site.config = { control: { connection: "meta" }, connections: full.connections };
+    await site.db.rename("MainControlTable_mx1", "away");
+    site.define({ a: {} });
+    const { runId } = await site.runGraph("a");
+    for (const command of ["status", "prune", "migrate"]) expect(await site.cli(command)).toMatchObject({ code: 0 });
+
+    await site.db.rename("away", "MainControlTable_mx1");
+    await site.createTable("t");
+    await site.addObject("t");
+    site.config = full;
+    site.define({ a: {} });
+    expect([(await site.run()).status, await site.graphRuns("a")]).toMatchObject(["succeeded", [{ runId }]]);
+    expect(await site.db.query("select control_table from tidemark_ledger")).toEqual([
+      { control_table: "MainControlTable_mx1" },
+    ]);
+  });
+});
+
+describeOn(postgres, () => {
+  test("bodies keep their semicolons, and a DO block reads the run's values as settings", async () => {
+    const site = await createSqlSite(postgres);
+    const name = site.dw.table("add");
+    const sql = `begin;
+      create procedure ${name}(text) begin atomic insert into ${site.log} (entry) values ($1); ${site.note(";")}; end;
+      call ${name}(:slot::date::text);
+      do $x$ begin call ${name}(current_setting('tidemark.attempt') || $$;$$); end $x$;
+      commit;`;
+    expect([states(await site.runSql(sql)), await site.entries()]).toEqual([
+      { a: "succeeded" },
+      ["2024-06-01", ";", "1;", ";"],
+    ]);
+  });
+
+  test("a procedure that commits needs transaction: false, as VACUUM does", async () => {
+    const site = await createSqlSite(postgres);
+    const sql = `do $$ begin ${site.note("once")}; commit; end $$; vacuum ${site.log}`;
+    expect(errorOf(await site.runSql(sql), "a")).toMatch(/invalid transaction termination.*set transaction: false/);
+    expect([(await site.runSql(sql, { transaction: false })).status, await site.entries()]).toEqual([
+      "succeeded",
+      ["once"],
+    ]);
+  });
+
+  test("a transient fault runs the transaction again", async () => {
+    const site = await createSqlSite(postgres);
+    const tries = `${site.dw.schema}.tries`;
+    await site.dw.run(`create sequence ${tries}`);
+    const sql = `${site.note("once")}; select pg_terminate_backend(pg_backend_pid()) where nextval('${tries}') = 1`;
+    expect([(await site.runSql(sql)).status, await site.entries()]).toEqual(["succeeded", ["once"]]);
+    expect(await site.dw.query(`select last_value::int as tries from ${tries}`)).toEqual([{ tries: 2 }]);
+  });
+});
+
+describeOn(sqlserver, () => {
+  test("GO ends a batch, so a script can create a procedure and a view, and keep a #table", async () => {
+    const site = await createSqlSite(sqlserver);
+    const [procedure, view] = [site.dw.table("note"), site.dw.table("seen")];
+    const sql = `set nocount on
+      select :attempt as n into #work
+      GO
+      create procedure ${procedure} @entry varchar(50) as
+        begin transaction; insert into ${site.log} (entry) values (@entry); commit
+      GO
+      create view ${view} as select 'a\nGO\n' as entry
+      go
+      exec ${procedure} 'twice'
+      GO 2
+      insert into ${site.log} (entry) select entry + cast(n as varchar(5)) from ${view}, #work`;
+    expect([(await site.runSql(sql)).tasks, await site.entries()]).toMatchObject([
+      [{ status: "succeeded" }],
+      ["twice", "twice", "a\nGO\n1"],
+    ]);
+  });
+
+  test.each([
+    ["a stray COMMIT", "commit", "ended the task's transaction"],
+    ["a ROLLBACK", "rollback", "ended the task's transaction"],
+    ["a ROLLBACK and a new transaction", "rollback; begin transaction", "ended the task's transaction"],
+    ["a transaction left open", "begin transaction", "left one of its own open"],
+    ["RAISERROR", "raiserror('Totals differ', 16, 1)", "Totals differ"],
+  ])("%s fails the task, and nothing before or after it stays", async (_, middle, message) => {
+    const site = await createSqlSite(sqlserver);
+    const report = await site.runSql(`${site.note("before")}; ${middle}; ${site.note("after")}`);
+    expect([errorOf(report, "a"), await site.entries()]).toEqual([expect.stringContaining(message), []]);
+  });
+
+  test("a script that forces a commit is not run again until a person has looked", async () => {
+    const site = await createSqlSite(sqlserver);
+    await site.runSql(`${site.note("forced")}; while @@trancount > 0 commit`);
+    site.define({ a: {} });
+    const error = errorOf(await site.retryGraph("a", { allowChanged: true }), "a");
+    expect([error, await site.entries()]).toEqual([expect.stringContaining("committed part-way"), ["forced"]]);
+    await site.dw.run(/delete from .*/.exec(error)[0]);
+    expect((await site.retryGraph("a")).status).toBe("succeeded");
+  });
+});
