@@ -31,7 +31,15 @@ export function readTaskAttempt(ledger: Ledger, db: Db, key: AttemptKey): Promis
 }
 
 /** Newest first. */
-export function readTaskRuns(ledger: Ledger, db: Db, root: string, limit: number, id?: string): Promise<TaskRunRow[]> {
+export async function readTaskRuns(
+  ledger: Ledger,
+  db: Db,
+  root: string,
+  limit: number,
+  id?: string,
+): Promise<TaskRunRow[]> {
+  // A database may refuse to be asked for any other text.
+  if (id !== undefined && !/^[\w-]{1,100}$/.test(id)) return [];
   const runs = db
     .selectFrom("task_runs")
     .selectAll()

@@ -4,8 +4,8 @@ import { stopAttempt } from "../ledger/attempts";
 import type { Ledger } from "../ledger/ledger";
 import { isLive } from "../ledger/liveness";
 import { hasLedger } from "../ledger/migrate";
-import { cancelTaskAttempt, endTaskAttempt, openTaskAttempts, taskKey } from "../ledger/task-attempts";
-import type { GraphRunReport } from "../ledger/task-history";
+import { cancelTaskAttempt, openTaskAttempts, taskKey } from "../ledger/task-attempts";
+import { type GraphRunReport, statusOf } from "../ledger/task-history";
 import { readSteps } from "../ledger/task-steps";
 import { Refusal } from "../model/errors";
 import { copyOf } from "../orchestration/copy-task";
@@ -21,14 +21,10 @@ async function writeCancel(ledger: Ledger, root: string, runId?: string): Promis
   if (!(await hasLedger(ledger))) return [];
   // Exclusive, so that it cannot fall between a failed attempt and its automatic retry.
   const cancelled = await ledger.exclusively(async (db) => {
-    const open = (await openTaskAttempts(ledger, db, root)).filter(
-      (row) => runId === undefined || row.run_id === runId,
-    );
-    const keys = open.map((row) => ({ runId: row.run_id, attempt: row.attempt, isLive: isLive(row) }));
-    for (const key of keys) {
-      await cancelTaskAttempt(ledger, db, key);
-      if (!key.isLive) await endTaskAttempt(ledger, db, key, "cancelled");
-    }
+    const keys = (await openTaskAttempts(ledger, db, root))
+      .filter((row) => statusOf(row) !== "cancelled" && (runId === undefined || row.run_id === runId))
+      .map((row) => ({ runId: row.run_id, attempt: row.attempt }));
+    for (const key of keys) await cancelTaskAttempt(ledger, db, key);
     return keys;
   });
   for (const key of cancelled) {

@@ -39,8 +39,7 @@ export async function findGraphRuns(
 ): Promise<GraphRunReport[]> {
   const { root } = requireGraph(workspace.config, name);
   const ledger = await workspace.ledger();
-  const mayExist = /^[\w-]{1,100}$/.test(runId ?? "any") && (await hasLedger(ledger));
-  return mayExist ? listGraphRuns(ledger, root, limit, runId) : [];
+  return (await hasLedger(ledger)) ? listGraphRuns(ledger, root, limit, runId) : [];
 }
 
 export async function requireGraphRun(workspace: Workspace, root: string, runId: string): Promise<GraphRunReport> {

@@ -5,7 +5,7 @@ import { claimFirstSteps, takeStep } from "../../src/ledger/task-steps";
 import { runActivity } from "../../src/orchestration/activities";
 import { openGraph } from "../../src/tasks/open-graph";
 import { PROJECT_ROOT } from "../support/cli";
-import { onEveryEngine, sqlite } from "../support/engines";
+import { onEveryEngine, sqlite, unlessBabelfish } from "../support/engines";
 import { gate, until } from "../support/waiting";
 import { createTaskSite, errorOf, states } from "./task-site";
 
@@ -115,22 +115,25 @@ onEveryEngine((engine) => {
     expect(await site.entries()).toEqual(["a"]);
   });
 
-  test("SIGKILL in the middle of a task ends its statement too, and a retry takes over at once", async () => {
-    const site = await createTaskSite(engine);
-    site.define({ a: {}, b: { after: "a", sql: `${site.note("half")}; ${site.endless}` } });
-    const { child, ended } = site.startCli(["task", "run", "a"]);
-    await site.untilTask("a", "b");
-    const lease = async () =>
-      JSON.stringify(await site.db.query(`select lease_until from ${site.db.table("tidemark_task_attempts")}`));
-    const before = await lease();
-    // A heartbeat shows that the statement is well under way. On SQLite, its lock does.
-    await until(async () => (engine === sqlite ? isLocked(site.db.settings.path) : (await lease()) !== before));
-    child.kill("SIGKILL");
-    await ended;
-    site.define({ a: {}, b: { after: "a" } });
-    expect((await site.retryGraph("a", { allowChanged: true, ...NOW() })).status).toBe("succeeded");
-    expect(await site.entries()).toEqual(["a", "b"]);
-  });
+  unlessBabelfish(engine, "runs on after its client has gone")(
+    "SIGKILL in the middle of a task ends its statement too, and a retry takes over at once",
+    async () => {
+      const site = await createTaskSite(engine);
+      site.define({ a: {}, b: { after: "a", sql: `${site.note("half")}; ${site.endless}` } });
+      const { child, ended } = site.startCli(["task", "run", "a"]);
+      await site.untilTask("a", "b");
+      const lease = async () =>
+        JSON.stringify(await site.db.query(`select lease_until from ${site.db.table("tidemark_task_attempts")}`));
+      const before = await lease();
+      // A heartbeat shows that the statement is well under way. On SQLite, its lock does.
+      await until(async () => (engine === sqlite ? isLocked(site.db.settings.path) : (await lease()) !== before));
+      child.kill("SIGKILL");
+      await ended;
+      site.define({ a: {}, b: { after: "a" } });
+      expect((await site.retryGraph("a", { allowChanged: true, ...NOW() })).status).toBe("succeeded");
+      expect(await site.entries()).toEqual(["a", "b"]);
+    },
+  );
 });
 
 test("a receipt still counts once the task has been given transaction: false", async () => {

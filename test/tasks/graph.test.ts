@@ -4,7 +4,7 @@ import { runGraphHere } from "../../src/operations/task-runs";
 import { setSuspended } from "../../src/operations/task-suspension";
 import { pruneTasks } from "../../src/tasks/prune";
 import { onEveryEngine, sqlite } from "../support/engines";
-import { createTaskSite, errorOf, states } from "./task-site";
+import { createTaskSite, errorOf, numberedTasks, states } from "./task-site";
 
 /** The tasks have a file of their own, and `other` is a third, so that one that runs long blocks nothing else. */
 async function createRoomySite() {
@@ -178,11 +178,11 @@ test("a task that has run cannot come back under a new name, even with --allow-c
 
 test("a wide fan keeps to maxConcurrentTasks, and a failure makes room as a success does", async () => {
   const site = await createRoomySite();
-  const names = Array.from({ length: 80 }, (_, n) => `t${n}`);
-  site.define({ a: { maxConcurrentTasks: 3 }, ...Object.fromEntries(names.map((name) => [name, { after: "a" }])) });
-  await site.breakTasks(...names.slice(0, 3));
-  const { tasks } = await site.runGraph("a");
-  expect((await site.entries()).sort()).toEqual(["a", ...names.slice(3)].sort());
+  site.define({ ...numberedTasks(100, () => 0), t0: { maxConcurrentTasks: 3 } });
+  await site.breakTasks("t1", "t2", "t3");
+  const { tasks } = await site.runGraph("t0");
+  const entries = await site.entries();
+  expect([entries.length, new Set(entries).size]).toEqual([97, 97]);
   const runningAt = (time) =>
     tasks.filter(({ startedAt, finishedAt }) => startedAt <= time && time < finishedAt).length;
   expect(Math.max(...tasks.map(({ startedAt }) => runningAt(startedAt)))).toBe(3);

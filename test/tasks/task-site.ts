@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { stringify } from "yaml";
 import { findGraphRuns } from "../../src/operations/task-history";
 import { runGraphHere } from "../../src/operations/task-runs";
+import { afterTest } from "../support/cleanup";
 import { postgres, sqlite } from "../support/engines";
 import { createSite } from "../support/site";
 import { until } from "../support/waiting";
@@ -27,6 +28,10 @@ export async function withTasks(site) {
 
   await dw.run(`create table ${broken} (name varchar(200) not null)`);
 
+  const release = () => dw.run(`delete from ${held}`);
+  // A shared server must not be left looping after a test that failed.
+  if (dw.engine !== sqlite) afterTest(release);
+
   const attempt = (order, { at = "2024-06-01T04:00:00Z", workspace = site.shared(), ...observer } = {}) => {
     site.clock = at;
     return runGraphHere(workspace, order, observer);
@@ -48,7 +53,7 @@ export async function withTasks(site) {
       await dw.run(`delete from ${broken}`);
       for (const name of names) await dw.run(`insert into ${broken} values ('${name}')`);
     },
-    release: () => dw.run(`delete from ${held}`),
+    release,
     entries: async () => (await dw.query(`select entry from ${log} order by id`)).map(({ entry }) => entry),
 
     /** A task that says nothing of its work is fragile, and logs its name. */
@@ -72,6 +77,13 @@ export async function withTasks(site) {
         return run && states(run.attempts.at(-1))[name] === status;
       }),
   });
+}
+
+/** A graph in which each task follows the one that `parentOf` gives for its number. */
+export function numberedTasks(count, parentOf) {
+  return Object.fromEntries(
+    Array.from({ length: count }, (_, n) => [`t${n}`, n === 0 ? {} : { after: `t${parentOf(n)}` }]),
+  );
 }
 
 export async function createTaskSite(engine, options) {
