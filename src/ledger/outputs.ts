@@ -50,16 +50,3 @@ export async function listOutputs(ledger: Ledger, objectId: number, series: stri
     rows: Number(row.row_count),
   }));
 }
-
-/** Whether the series may have begun before the oldest output that the ledger still lists. */
-export async function hasPrunedOutputs(ledger: Ledger, objectId: number, series: string): Promise<boolean> {
-  const oldest = await ledger.query((db) => {
-    const query = db
-      .selectFrom("outputs")
-      .select(["series", "sequence_number"])
-      .where("object_id", "=", objectId)
-      .orderBy("sequence_number");
-    return ledger.database.first(query, 1).executeTakeFirst();
-  });
-  return oldest?.series === series && oldest.sequence_number > 1;
-}

@@ -44,8 +44,12 @@ describe.each(FORMAT_NAMES)("%s", (format) => {
   });
 
   test("a large file is read a part at a time", async () => {
-    const noise = require("node:crypto").createHash("shake256", { outputLength: 15e6 }).digest("base64");
-    const batches = Array.from({ length: 20 }, (_, batch) => [
+    // More than a row group, or than a few reads.
+    const megabytes = { parquet: 20, csv: 3 }[format];
+    const noise = require("node:crypto")
+      .createHash("shake256", { outputLength: megabytes * 75e4 })
+      .digest("base64");
+    const batches = Array.from({ length: megabytes }, (_, batch) => [
       Array.from({ length: 100 }, (_, row) => noise.substr((batch * 100 + row) * 1e4, 1e4)),
     ]);
     const bytes = await encode(format, [text("a")], batches);

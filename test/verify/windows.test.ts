@@ -46,6 +46,19 @@ onEveryEngine((engine) => {
   });
 });
 
+test("a text watermark's gap leaves out the first load's NULL rows along with its file", async () => {
+  const site = await createSite(sqlite);
+  await site.createTable("t");
+  await site.insert("t", [null, "2024-06-01"]);
+  await site.addObject("t", { DataLoadingBehaviorSettings: delta("NAME", null) });
+  await copyAgain(site);
+  expect(await verdict(site)).toMatchObject({ status: "matches", rows: 4 });
+  await site.insert("t", ["D", "2024-06-01"], ["F", "2024-06-01"]);
+  await site.edit(1, { DataLoadingBehaviorSettings: delta("NAME", "E") });
+  await copyAgain(site);
+  expect(await verdict(site)).toMatchObject({ status: "matches", rows: 1 });
+});
+
 test("a lookback's late row counts in its own window, and its repeats fail only a strict check", async () => {
   const site = await threeWindows(sqlite);
   await site.insert("t", ["late", "2024-06-03 12:00"]);
@@ -103,12 +116,28 @@ test("once the first outputs' records are pruned, their rows are not missing", a
   const site = await threeWindows(sqlite);
   await site.insert("t", ["first", null]);
   await site.db.run("delete from tidemark_outputs where sequence_number = 1");
-  expect(await verdict(site)).toMatchObject({ status: "matches", rows: 2, notes: [expect.stringContaining("pruned")] });
+  expect(await verdict(site)).toMatchObject({
+    status: "matches",
+    rows: 2,
+    notes: [expect.stringContaining("1 row with a NULL watermark")],
+  });
+});
+
+test("a row sent elsewhere answers only for what was copied since", async () => {
+  const site = await threeWindows(sqlite);
+  await site.edit(1, site.intoTable("copy"));
+  expect((await verdict(site)).status).toBe("not compared");
+  await site.insert("t", ["none", null], ["F", "2024-06-06"]);
+  await copyAgain(site);
+  expect(await verdict(site)).toMatchObject({ status: "matches", rows: 1 });
+  expect(await toRepair(site)).toBeUndefined();
 });
 
 test("a reset by hand splits the windows, and rows above it wait for the next run", async () => {
   const site = await threeWindows(sqlite);
   await site.insert("t", ["late", "2024-06-04 12:00"]);
+  await site.edit(1, byDay(undefined, "1900-01-01"));
+  expect(await verdict(site)).toMatchObject({ rows: 0, notes: [expect.stringContaining("set back to 1900")] });
   await site.edit(1, byDay(undefined, "2024-06-02"));
   expect(await verdict(site)).toMatchObject({
     status: "matches",

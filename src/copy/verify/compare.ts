@@ -1,7 +1,8 @@
 import type { LeftOutColumn } from "../../connectors/read-back";
 import { type CopyObject, type Delta, seriesKey } from "../../control/copy-object";
-import { hasPrunedOutputs, listOutputs, type Output } from "../../ledger/outputs";
+import { listOutputs, type Output } from "../../ledger/outputs";
 import { messageOf } from "../../model/errors";
+import { counted } from "../../model/plural";
 import { retryTransient } from "../../model/retry";
 import { lowerBound } from "../../model/watermarks";
 import type { Watermark } from "../delta/highest";
@@ -67,23 +68,30 @@ function fromBound({ type, columns }: Watermark, from: string | undefined): stri
   }
 }
 
+/** Only that load copies the rows without a watermark. Its record may have been pruned, or be of another sink. */
+function isFirstLoad(output: Output | undefined): boolean {
+  return output?.sequence === 1 || output?.range?.start === null;
+}
+
 async function deltaExtent(request: CompareRequest, delta: Delta, outputs: Output[]): Promise<Extent> {
-  const { workspace, objectId, object, from, signal } = request;
+  const { workspace, object, from, signal } = request;
   const source = await workspace.connections.source(object.source);
   const watermark = await openWatermark(source, object, delta, signal, () => {});
   const limits = { stored: startOf(watermark, delta), from: fromBound(watermark, from) };
   const { ranges, ...scope } = await findScope(watermark, outputs, limits);
 
-  // Only the first load has the rows without a watermark. A table still holds them; its files can no longer be found.
-  const isForgotten =
-    !object.target.table &&
-    outputs[0]?.range?.start !== null &&
-    (await hasPrunedOutputs(await workspace.ledger(), objectId, seriesKey(object)));
-  if (isForgotten && from === undefined)
-    scope.notes.push("Not compared: the outputs whose records were pruned, and with them rows with a NULL watermark.");
-  const includesNull = from === undefined && !isForgotten;
-  if (ranges.length === 0 && !includesNull)
-    throw new NotComparable(from === undefined ? "no window is due" : `nothing was copied above ${limits.from}`);
+  const includesNull = from === undefined && isFirstLoad(scope.outputs[0]);
+  const unseen = from === undefined && !includesNull ? await source.countNull(watermark.reading, watermark.columns) : 0;
+  if (unseen > 0) {
+    scope.notes.push(
+      `Not compared: ${counted(unseen, "row")} with a NULL watermark, since the first load is not among these outputs.`,
+    );
+  }
+  if (ranges.length === 0 && !includesNull) {
+    throw new NotComparable(
+      from === undefined ? "nothing was copied up to the stored watermark" : `nothing was copied above ${limits.from}`,
+    );
+  }
   return { ...scope, delta: { watermark, ranges, includesNull } };
 }
 

@@ -71,7 +71,7 @@ function orderedScope(type: ColumnType, outputs: Output[], { stored, from }: Lim
     const high = sorted[index + 1]?.[1].bound;
     if (typeof high !== "string" || position < lowest) continue;
     if (position >= highest) {
-      if (open > 0) scope.notes.push(notDueNote(stored));
+      if (sorted.slice(index + 1).some(([, { opens }]) => opens < 0)) scope.notes.push(notDueNote(stored));
       break;
     }
     if (open > 0) scope.ranges.push({ low, high });
