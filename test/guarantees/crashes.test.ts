@@ -1,5 +1,6 @@
+import { repairObjects } from "../../src/operations/repair";
 import { describeOn, onEveryEngine, postgres, sqlite } from "../support/engines";
-import { statuses } from "../support/site";
+import { idsWith, statuses } from "../support/site";
 import { until } from "../support/waiting";
 import { createFleet, LOADS, SINKS } from "./fleet";
 import { haltRun, killRun, withSignals } from "./processes";
@@ -108,6 +109,23 @@ onEveryEngine((engine) => {
     },
     600_000,
   );
+
+  withSignals("a repair survives SIGKILL too", async () => {
+    const variants = ["inside stage", "after seal", "after publish"];
+    const fleet = await createFleet(engine, { sinks: [SINKS[0], SINKS[2]], loads: LOADS.slice(1), variants });
+    await fleet.run(1);
+    await fleet.addRowBeyondLookback();
+    await killRun(
+      fleet.site,
+      undefined,
+      fleet.points(({ variant }) => variant),
+    );
+    await fleet.run(2);
+    const { status, repairs } = await repairObjects(fleet.workspace, {});
+    const unsealed = fleet.objects.filter(({ variant }) => variant === "inside stage").map(({ id }) => id);
+    expect([status, idsWith("copied", repairs[0])]).toEqual(["succeeded", unsealed]);
+    await fleet.expectSettled();
+  });
 
   // An open transaction holds locks, so these take a process each.
   withSignals(

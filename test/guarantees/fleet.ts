@@ -114,6 +114,14 @@ class Fleet {
     }
   }
 
+  /** Gives every source a row that only a repair finds. */
+  async addRowBeyondLookback() {
+    for (const [load, held] of this.sources) {
+      await this.site.insert(held.source, ["very late", "2024-03-01T00:00:00"]);
+      this.sources.set(load, { ...held, rows: [...held.rows, "very late"].sort() });
+    }
+  }
+
   /** `{ label: describe(object) }`, so that a difference names its object. */
   each(describe) {
     return Object.fromEntries(this.objects.map((object) => [object.label, describe(object)]));
@@ -174,7 +182,7 @@ class Fleet {
   /** All that a copy can change, but for the ends of leases, and fingerprints that count only once they are sealed. */
   async everything() {
     const { db, control, lake } = this.site;
-    const names = LEDGER_TABLES.filter((name) => name !== "fingerprints");
+    const names = [...LEDGER_TABLES.filter((name) => name !== "fingerprints"), "receipts"];
     const tables = {};
     for (const table of [control, ...names.map((name) => db.table(`tidemark_${name}`))]) {
       const rows = await db.query(`select * from ${table}`);

@@ -6,18 +6,18 @@ import { afterTest } from "../support/cleanup";
 /** Windows has no SIGSTOP, and reports no signal for a killed process. */
 export const withSignals = process.platform === "win32" ? test.skip : test;
 
-export const HALTING_RUN = require.resolve("../support/halting-run.js");
+const HALTING_RUN = require.resolve("../support/halting-run.js");
 
 export function slotOf(day) {
   return `2024-06-${String(day).padStart(2, "0")} 00:00:00`;
 }
 
 /**
- * Runs a trigger in a real process, and returns once its copies stand at `points`. The process then sends itself
+ * Runs a day's slot, or without a day a repair, in a real process, and returns once its copies stand at `points`. The process then sends itself
  * `signal`. Without one it waits for `resume`.
  */
 export async function haltRun(site, { day, points, signal, triggerName = "Daily" }) {
-  const order = { triggerName, slot: slotOf(day), startedBy: "cli run" };
+  const order = day && { triggerName, slot: slotOf(day), startedBy: "cli run" };
   const request = JSON.stringify({ configFile: site.configFile, order, points, signal });
   const child = spawn(process.execPath, [HALTING_RUN, request], { stdio: ["pipe", "pipe", "inherit"] });
   const closed = once(child, "close");

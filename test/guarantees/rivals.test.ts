@@ -1,11 +1,13 @@
 import { setTimeout } from "node:timers/promises";
+import { copyObject } from "../../src/copy/copy-object";
+import { openRun } from "../../src/orchestration/open-run";
 import { afterTest } from "../support/cleanup";
 import { parkCopies } from "../support/copy-steps";
 import { describeOn, onEveryEngine, postgres, sqlite } from "../support/engines";
 import { idsWith } from "../support/site";
-import { until } from "../support/waiting";
+import { gate, until } from "../support/waiting";
 import { createFleet, LOADS, SINKS } from "./fleet";
-import { haltRun, killRun, withSignals } from "./processes";
+import { haltRun, killRun, slotOf, withSignals } from "./processes";
 
 // Where a holder freezes, and where a newer slot's copy stands when it goes on. A stale commit could overwrite one that
 // is recorded, and a stale commit or record could destroy one that is sealed.
@@ -90,6 +92,41 @@ onEveryEngine((engine) => {
     },
     600_000,
   );
+
+  test("a frozen holder cannot publish rows that its successor has found refused, and is about to read again", async () => {
+    const fleet = await createFleet(engine, { sinks: [SINKS[2]], loads: [LOADS[1]] });
+    const { site, workspace, otherWorkspace } = fleet;
+    const needed = site.dw.table("needed");
+    const preCopyScript = `delete from ${needed}`;
+    await site.edit(1, site.intoTable(fleet.objects[0].target, { tableOption: "autoCreate", preCopyScript }));
+    const frozen = await parkCopies(otherWorkspace, { 1: "before publish" });
+    const order = { triggerName: "Manual", slot: slotOf(1), startedBy: "schedule" };
+    const key = { ...(await openRun(otherWorkspace, order, { token: "frozen" })), objectId: 1 };
+    const stale = copyObject(otherWorkspace, key, new AbortController().signal);
+    await frozen.reached;
+    const heartbeat = gate(await otherWorkspace.ledger(), "query");
+    await site.db.run(`update ${site.db.table("tidemark_objects")} set lease_until = '2000-01-01'`);
+
+    // The script fails, so the successor gives the copy up. It is held just before it drops the staged rows.
+    const { writer } = await workspace.connections.sink("dw");
+    const statements = { before: async () => {} };
+    const dropping = gate(statements, "before", { when: (sql) => sql.startsWith("drop table") });
+    const session = writer.session.bind(writer);
+    writer.session = (signal, work) =>
+      session(signal, (inner) =>
+        work({ ...inner, run: (...args) => statements.before(...args).then(() => inner.run(...args)) }),
+      );
+    const successor = fleet.run(1);
+    await dropping.reached;
+
+    await site.dw.run(`create table ${needed} (n int)`);
+    heartbeat.open();
+    frozen.open();
+    expect(await stale).toEqual({ status: "finished" });
+    dropping.open();
+    await successor;
+    await fleet.expectSettled();
+  });
 
   withSignals("a dead holder is waited for until its leases end, but only if it was on another machine", async () => {
     const fleet = await createFleet(engine, { sinks: [SINKS[0]], loads: [LOADS[1]] });

@@ -1,4 +1,5 @@
-// A process that runs a trigger from dist/, parks its copies at the given points, and sends itself a signal.
+// A process that runs a trigger from dist/, or without an order a repair,
+// parks its copies at the given points, and sends itself a signal.
 // It prints a line of JSON when all are parked, and another if the run ends.
 const { writeSync } = require("node:fs");
 const { setImmediate } = require("node:timers/promises");
@@ -20,7 +21,10 @@ async function main({ configFile, order, points, signal }) {
     else await new Promise((resolve) => process.stdin.on("end", resolve).resume());
     open();
   });
-  say({ report: await runHere(workspace, order).catch((error) => ({ refused: error.message })) });
+  const running = order
+    ? runHere(workspace, order)
+    : require("../../dist/operations/repair").repairObjects(workspace, {});
+  say({ report: await running.catch((error) => ({ refused: error.message })) });
   await workspace.close();
 }
 
