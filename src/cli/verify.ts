@@ -96,7 +96,7 @@ function totalsText({ status, objects }: VerifyReport): string {
   for (const object of objects) counts.set(object.status, (counts.get(object.status) ?? 0) + 1);
   const plurals: Record<string, string> = { matches: "match", differs: "differ" };
   const parts = [...counts].map(([word, count]) => `${number(count)} ${(count > 1 && plurals[word]) || word}`);
-  return `${status === "cancelled" ? "Cancelled after" : "Verified"} ${counted(objects.length, "object")}: ${parts.join(", ")}.`;
+  return `${status === "cancelled" ? "Cancelled while verifying" : "Verified"} ${counted(objects.length, "object")}: ${parts.join(", ")}.`;
 }
 
 function reportLines(report: VerifyReport, flags: VerifyFlags): string[] {
