@@ -37,9 +37,9 @@ async function attempt(workspace: Workspace, order: RunOrder, flags: Flags, begi
     return runHere(workspace, order, {
       signal,
       onCopy: showCopy,
-      onOpen({ triggerName, slot, attempt }) {
+      onOpen({ runId, triggerName, slot, attempt }) {
         beginWork();
-        progress(`${triggerName}, slot ${slot}, attempt ${attempt}`);
+        progress(`${triggerName}, slot ${slot}, attempt ${attempt} (${runId})`);
       },
     });
   });

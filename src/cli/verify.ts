@@ -82,12 +82,16 @@ function summaryText({ reason, error, rows = 0, windows = 0, differences = [] }:
   return reason ?? error ?? [extent, kindsText(differences)].filter(Boolean).join("; ");
 }
 
-function repairHint({ objects }: VerifyReport, { trigger, from, config }: VerifyFlags): string[] {
+function repairHint({ objects }: VerifyReport, { trigger, from, config, repair }: VerifyFlags): string[] {
   const ids = objects.filter(({ repairable }) => repairable).map(({ id }) => id);
   const options = Object.entries({ trigger, from, config }).flatMap(([name, value]) =>
     value === undefined ? [] : [` --${name} ${shellWord(value)}`],
   );
   if (ids.length === 0) return [];
+  if (repair)
+    return [
+      "Rows are still missing. Find out why before repairing again: rows that change on arrival would be added each time.",
+    ];
   return [`To copy what is missing: tidemark verify --repair --only ${ids.join(" ")}${options.join("")}`];
 }
 

@@ -35,8 +35,8 @@ export interface Selection {
   ranked?: boolean;
   /** Adds the window's columns at the end, whatever the mappings. */
   marked?: boolean;
-  /** Adds a last column that is 1 where the source holds the watermark equal to the window's `high`, and else 0. */
-  tied?: boolean;
+  /** Adds a column for each of these, which is 1 where the source holds a row's watermark equal to it, and else 0. */
+  tiesWith?: (string | null)[];
   warn(warning: string): void;
 }
 

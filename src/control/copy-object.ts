@@ -35,15 +35,8 @@ export interface CopyObject {
   stallSeconds: number;
 }
 
-const OWN_OPTIONS = [
-  "waterMarkIncrement",
-  "deduplicate",
-  "watermarkColumns",
-  "timeout",
-  "stallTimeout",
-  "schemaDrift",
-  "times",
-];
+const DELTA_OPTIONS = ["waterMarkIncrement", "deduplicate", "watermarkColumns"];
+const OWN_OPTIONS = [...DELTA_OPTIONS, "timeout", "stallTimeout", "schemaDrift", "times"];
 const MOST_WATERMARK_COLUMNS = 8;
 const PARTITION_MARKER = /\?AdfDynamicRangePartitionCondition/gi;
 
@@ -62,14 +55,16 @@ export function objectName(row: Pick<RowSummary, "Id" | "SourceObjectSettings">)
   }
 }
 
-function parseDelta(loading: Settings, pipeline: Pipeline): Delta | undefined {
+function parseDelta(loading: Settings, deduplicates: boolean): Delta | undefined {
   const behaviour = loading.choice("dataLoadingBehavior", ["FullLoad", "DeltaLoad"]);
   if (behaviour === undefined)
     throw loading.problem("dataLoadingBehavior", "is missing. Set it to FullLoad or DeltaLoad");
   if (behaviour === "FullLoad") return undefined;
+  const stray = DELTA_OPTIONS.find((key) => loading.has(key));
+  if (stray) throw loading.problem(stray, `would have no effect there. Move it inside "tidemark": { … }`);
   const stored = storedWatermark(loading);
   const options = loading.child("tidemark");
-  const columns = [...new Set([stored.column, ...options.texts("watermarkColumns")])];
+  const columns = [...new Set([stored.column, ...options.texts("watermarkColumns").map((name) => name.trim())])];
   if (columns.length > MOST_WATERMARK_COLUMNS) {
     throw options.problem(
       "watermarkColumns",
@@ -80,7 +75,7 @@ function parseDelta(loading: Settings, pipeline: Pipeline): Delta | undefined {
     ...stored,
     columns,
     lookback: options.parsed("waterMarkIncrement", parseIncrement),
-    deduplicate: options.flag("deduplicate") ?? pipeline.deduplicate,
+    deduplicate: options.flag("deduplicate") ?? deduplicates,
   };
 }
 
@@ -125,14 +120,16 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
   const options = loading.child("tidemark");
   options.allowOnly(OWN_OPTIONS);
   const drift = options.choice("schemaDrift", DRIFT_POLICIES) ?? pipeline.schemaDrift;
-  const delta = parseDelta(loading, pipeline);
+  const target = parseTarget(row, pipeline, drift);
+  // A script may delete the lookback's rows, to have them loaded again.
+  const delta = parseDelta(loading, pipeline.deduplicate && target.table?.preCopyScript === undefined);
   return {
     source: connectionName(row, pipeline, "source"),
     relation: parseRelation(row, delta !== undefined),
     isolation: Settings.of(row, "CopySourceSettings").choice("isolationLevel", ISOLATION_LEVELS),
     mappings: parseMappings(row),
     sink: connectionName(row, pipeline, "sink"),
-    target: parseTarget(row, pipeline, drift),
+    target,
     drift,
     times: options.choice("times", TIME_FORMS) ?? pipeline.times,
     delta,

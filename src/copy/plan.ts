@@ -18,6 +18,7 @@ export interface PlanRequest extends WindowRequest {
 export interface Plan
   extends Pick<CopyObject, "source" | "relation" | "isolation" | "mappings" | "sink" | "drift" | "times">,
     Partial<WindowPlan> {
+  fence: number;
   ranked: boolean;
   schemaKey: Omit<SourceSchema, "columns">;
   /** As of the last copy from this source. */
@@ -59,5 +60,15 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     earlier: request.earlier?.location,
   });
   const ranked = sink.needsRank?.(output) ?? false;
-  return { ...carried, ...windowed, ranked, schemaKey, knownColumns, knownWatermark, warnings, output };
+  return {
+    ...carried,
+    ...windowed,
+    fence: staging.fence,
+    ranked,
+    schemaKey,
+    knownColumns,
+    knownWatermark,
+    warnings,
+    output,
+  };
 }

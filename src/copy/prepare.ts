@@ -28,11 +28,11 @@ export interface Preparation extends Pick<PlanRequest, "object" | "lookbacks"> {
 
 async function stageRows(preparation: Preparation, plan: Plan): Promise<StagedCopy & { memory?: Memory }> {
   const { workspace, ledger, claim, object, missing, signal: outer } = preparation;
-  const { window, memory } = plan;
+  const { window, remembering } = plan;
   const filter = missing?.recopies ? undefined : missing?.filter;
   try {
     const { staged, overlap } = await retryTransient(async () => {
-      const overlap = window && memory && (await Overlap.load(ledger, claim, window, memory));
+      const overlap = window && remembering && (await Overlap.load(ledger, claim, window, remembering));
       const staged = await withWatchdog(object.stallSeconds, outer, (signal, moved) =>
         stageCopy(plan, { connections: workspace.connections, signal, moved, overlap, filter }),
       );
@@ -81,6 +81,7 @@ export async function prepareCopy(preparation: Preparation): Promise<SealedCopy>
     bytes: staged?.bytes ?? 0,
     window: plan.window && boundsOf(plan.window),
     range: start === undefined || repair ? undefined : { start, end: plan.move?.to ?? start },
+    isFirstLoad: !repair && plan.window?.includesNull === true,
     move: plan.move,
     watermark: plan.move?.to ?? plan.knownWatermark,
     schema: { ...plan.schemaKey, columns },

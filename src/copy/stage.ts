@@ -2,7 +2,7 @@ import type { Connections } from "../connectors/connections";
 import type { Sink, Staged } from "../connectors/sink";
 import { copiedColumns } from "../connectors/source";
 import { type Batch, keepRows, type Rows } from "../model/batches";
-import { textForm } from "../model/columns";
+import { textForm, valueForm } from "../model/columns";
 import { listed } from "../model/errors";
 import { type SchemaColumn, schemaChanges } from "../model/schema-changes";
 import type { Overlap } from "./delta/overlap";
@@ -39,12 +39,14 @@ export class SchemaChanged extends Error {
   }
 }
 
-function checkedColumns({ knownColumns, drift, ranked }: Plan, rows: Rows): SchemaColumn[] {
-  const columns = copiedColumns(rows.columns, ranked).map((column) => ({
-    name: column.name,
-    type: column.type,
-    form: textForm(column),
-  }));
+function checkedColumns({ knownColumns, drift, ranked, fence }: Plan, rows: Rows): SchemaColumn[] {
+  const known = new Map(knownColumns?.map((column) => [column.name, column]));
+  const columns = copiedColumns(rows.columns, ranked).map((column): SchemaColumn => {
+    const { name, type } = column;
+    const before = known.get(name);
+    const reformedAt = before && before.valueForm !== valueForm(column) ? fence : before?.reformedAt;
+    return { name, type, form: textForm(column), valueForm: valueForm(column), reformedAt };
+  });
   const changes = knownColumns ? schemaChanges(knownColumns, columns) : [];
   if (changes.some(({ breaking }) => breaking || drift === "fail")) {
     throw new SchemaChanged(

@@ -8,8 +8,8 @@ export async function withWatchdog<T>(
   work: (signal: AbortSignal, moved: () => void) => Promise<T>,
 ): Promise<T> {
   const stalled = new AbortController();
-  const silence = `The copy stalled: no rows moved for ${formatDuration(seconds)}. If the source or the sink is just that slow, raise stallTimeout for the pipeline or the row.`;
-  const timer = setTimeout(() => stalled.abort(new TransientError(silence)), seconds * 1_000);
+  const silence = `The work stalled: no rows moved for ${formatDuration(seconds)}. If the source or the sink is just that slow, raise stallTimeout for the pipeline or the row.`;
+  const timer = setTimeout(() => stalled.abort(new TransientError(silence, "stall")), seconds * 1_000);
   try {
     return await work(AbortSignal.any([outer, stalled.signal]), () => timer.refresh());
   } catch (error) {

@@ -1,13 +1,16 @@
 import type { Ledger } from "./ledger";
-import type { Db } from "./tables";
+import { type Db, flag } from "./tables";
 
-/** What one copy published. */
+/** What one copy published, and for which range it answers. */
 export interface Output {
-  sequence: number;
+  fence: number;
   /** Shared by the outputs that one source gave to one target, loaded in one way. */
   series: string;
-  location: unknown;
-  name: string;
+  /** Both are absent if the copy found no rows to send. */
+  location?: unknown;
+  name?: string;
+  /** Only that one reads the rows with no watermark. */
+  isFirstLoad: boolean;
   /** The stored watermark before and after the copy. A full load and a repair have none. */
   range?: { start: string | null; end: string | null };
   rows: number;
@@ -18,9 +21,10 @@ export async function addOutput(ledger: Ledger, db: Db, objectId: number, output
     .insertInto("outputs")
     .values({
       object_id: objectId,
-      sequence_number: output.sequence,
+      fence: output.fence,
       series: output.series,
       location: JSON.stringify(output.location),
+      first_load: flag(output.isFirstLoad),
       output_name: output.name,
       range_start: output.range?.start,
       range_end: output.range?.end,
@@ -38,14 +42,15 @@ export async function listOutputs(ledger: Ledger, objectId: number, series: stri
       .selectAll()
       .where("object_id", "=", objectId)
       .where("series", "=", series)
-      .orderBy("sequence_number", "desc");
+      .orderBy("fence", "desc");
     return (most === undefined ? query : ledger.database.first(query, most)).execute();
   });
   return rows.map(({ range_start: start, range_end: end, ...row }) => ({
-    sequence: row.sequence_number,
+    fence: row.fence,
     series,
-    location: JSON.parse(row.location),
-    name: row.output_name,
+    location: row.location === null ? undefined : JSON.parse(row.location),
+    name: row.output_name ?? undefined,
+    isFirstLoad: row.first_load === 1,
     range: start === null && end === null ? undefined : { start, end },
     rows: Number(row.row_count),
   }));

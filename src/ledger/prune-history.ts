@@ -164,14 +164,14 @@ export async function pruneRuns(ledger: Ledger, { dryRun, signal }: Pruning): Pr
 /** Each object's outputs before the first that stays, so that those which stay have no hole among them. */
 async function findOldOutputs(ledger: Ledger): Promise<OutputRange[]> {
   const cutoff = ledger.database.now(-ledger.settings.retention);
-  const ifRecent = sql`case when ${sql.ref("published_at")} >= ${cutoff} then ${sql.ref("sequence_number")} end`;
+  const ifRecent = sql`case when ${sql.ref("published_at")} >= ${cutoff} then ${sql.ref("fence")} end`;
   const objects = await ledger.query((db) =>
     db
       .selectFrom("outputs")
       .select(({ fn }) => [
         "object_id",
-        fn.min("sequence_number").as("oldest"),
-        fn.max("sequence_number").as("newest"),
+        fn.min("fence").as("oldest"),
+        fn.max("fence").as("newest"),
         sql<number | null>`min(${ifRecent})`.as("recent"),
       ])
       .groupBy("object_id")
@@ -193,7 +193,7 @@ export async function pruneOutputs(ledger: Ledger, { dryRun, signal }: Pruning):
   for (const batch of inBatches(await findOldOutputs(ledger), signal)) {
     const ranges = batch.map(
       ({ objectId, first, rows }) =>
-        sql`${sql.ref("object_id")} = ${objectId} and ${sql.ref("sequence_number")} between ${first} and ${first + rows - 1}`,
+        sql`${sql.ref("object_id")} = ${objectId} and ${sql.ref("fence")} between ${first} and ${first + rows - 1}`,
     );
     const isOld = sql<boolean>`(${sql.join(ranges, sql` or `)})`;
     pruned += await ledger.query(async (db) => {

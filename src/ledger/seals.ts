@@ -27,6 +27,7 @@ export interface SealedCopy extends AttemptKey {
   bytes: number;
   window?: Bounds;
   range?: Output["range"];
+  isFirstLoad: boolean;
   move?: WatermarkMove;
   /** The highest that this source's copies have reached. */
   watermark: string | null;
@@ -97,7 +98,7 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
  */
 export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeeds: boolean): Promise<boolean> {
   const { objectId } = lease;
-  const { runId, move, window, prepared, sequence, series, range, rows, memory } = sealed;
+  const { runId, move, window, prepared, fence, series, range, isFirstLoad, rows, memory } = sealed;
   const progress = {
     sealed: null,
     watermark: sealed.watermark,
@@ -107,9 +108,10 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeed
   };
   return ledger.transaction(async (db) => {
     if (!(await changed(heldObject(db, lease).where("sealed", "is not", null).set(progress)))) throw new LeaseLost();
-    if (prepared) {
-      const { location, output: name } = prepared;
-      await addOutput(ledger, db, objectId, { sequence, series, location, name, range, rows });
+    // A range without rows is kept too, or `verify` would never look for late rows in it.
+    if (prepared || move || isFirstLoad) {
+      const { location, output: name } = prepared ?? {};
+      await addOutput(ledger, db, objectId, { fence, series, location, name, range, isFirstLoad, rows });
     }
     if (memory !== undefined) await keepOnlyPages(db, objectId, memory?.pages ?? []);
     if (move) await moveWatermark(ledger, db, objectId, move);

@@ -129,12 +129,14 @@ export interface Tables extends TaskTables {
   };
   outputs: {
     object_id: number;
-    sequence_number: number;
+    /** Of the claim that sealed the copy. */
+    fence: number;
     /** Shared by the outputs that one source gave to one target, loaded in one way. */
     series: string;
-    /** JSON by which the sink finds it. */
-    location: string;
-    output_name: string;
+    /** JSON by which the sink finds it. Null if the copy found no rows to send. */
+    location: string | null;
+    output_name: string | null;
+    first_load: Generated<Flag>;
     /** The stored watermark before and after the copy. Both are null for a full load and for a repair. */
     range_start: string | null;
     range_end: string | null;

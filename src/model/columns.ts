@@ -89,3 +89,12 @@ export function describeType(type: ColumnType): string {
       return type.kind;
   }
 }
+
+export function isPadded({ declared }: Pick<Column, "declared">): boolean {
+  return /^(n?char|character|bpchar|binary)\s*(\(|$)/i.test(declared);
+}
+
+/** Changes when an edit of the column's type makes its old values read otherwise, as a longer `char` pads them more. */
+export function valueForm(column: Column): string {
+  return column.type.kind === "float" || isPadded(column) ? describeType(column.type) : column.type.kind;
+}

@@ -3,10 +3,13 @@ export const SECONDS_PER_DAY = 86_400;
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3_600, d: SECONDS_PER_DAY };
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)$/;
 
-/** The seconds in a text such as `90s`, `15m`, `8h` or `-1d`. */
+/** A lone capital M could mean months. */
+const UNIT = /^(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/i;
+
+/** The seconds in a text such as `90s`, `15m`, `8 hours` or `-1d`. */
 export function parseDuration(text: string): number | undefined {
-  const [, amount = "", unit = ""] = /^(\S+?) ?([smhd])$/.exec(text.trim()) ?? [];
-  const seconds = UNIT_SECONDS[unit];
+  const [, amount = "", unit = ""] = /^([^\sa-z]+) ?([a-z]+)$/i.exec(text.trim()) ?? [];
+  const seconds = UNIT.test(unit) && unit !== "M" ? UNIT_SECONDS[unit.charAt(0).toLowerCase()] : undefined;
   return seconds && NUMBER.test(amount) ? Math.round(Number(amount) * seconds) : undefined;
 }
 

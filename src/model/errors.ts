@@ -13,9 +13,10 @@ export class Refusal extends Error {
 
 /**
  * `blip`: a deadlock, a dropped or refused connection. `waking`: a login that times out, as to a paused database.
- * `outage`: the service says that it is busy, failing over or starting. `spent`: retrying has been given up.
+ * `outage`: the service says that it is busy, failing over or starting. `stall`: nothing moved for a long time.
+ * `spent`: retrying has been given up.
  */
-export type FaultKind = "blip" | "waking" | "outage" | "spent";
+export type FaultKind = "blip" | "waking" | "outage" | "stall" | "spent";
 
 /** A fault that may pass. */
 export class TransientError extends Error {

@@ -7,6 +7,7 @@ const DELAYS_MS: Record<FaultKind, number[]> = {
   blip: [40, 160, 800, 2_400],
   waking: [5_000, 10_000, 15_000, 20_000],
   outage: [10_000, 10_000, 20_000, 30_000, 30_000, 45_000, 60_000],
+  stall: [1_000],
   spent: [],
 };
 const LONGEST_RETRY_AFTER_MS = 300_000;
@@ -26,7 +27,7 @@ function givenUp({ message }: TransientError, tries: number, started: number): T
 export async function retryTransient<T>(work: () => Promise<T>, signal?: AbortSignal, hurry?: AbortSignal): Promise<T> {
   const started = Date.now();
   // Counted by kind: a failover shows first as a dropped connection, and often last too.
-  const retries = { blip: 0, waking: 0, outage: 0, spent: 0 };
+  const retries = { blip: 0, waking: 0, outage: 0, stall: 0, spent: 0 };
   for (let tries = 1; ; tries++) {
     try {
       return await work();

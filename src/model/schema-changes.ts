@@ -3,6 +3,9 @@ import { type Column, describeType, holds } from "./columns";
 export interface SchemaColumn extends Pick<Column, "name" | "type"> {
   /** See `textForm`. */
   form?: string;
+  valueForm: string;
+  /** The fence of the first copy that found it in this `valueForm`, if an earlier one found another. */
+  reformedAt?: number;
 }
 
 function describe({ type, form }: SchemaColumn): string {

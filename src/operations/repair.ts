@@ -52,6 +52,8 @@ export async function repairObjects(
   const after = await verifyObjects(workspace, again, observer);
   const verdicts = new Map([...before.objects, ...after.objects].map((verdict) => [verdict.id, verdict]));
   const objects = [...verdicts.values()];
-  const hasFailed = repairs.some(({ status }) => status !== "succeeded") || objects.some(failsVerification);
+  const hasFailed =
+    repairs.some(({ status }) => status !== "succeeded") ||
+    objects.some((object) => failsVerification(object, request));
   return { status: after.status === "cancelled" ? after.status : hasFailed ? "failed" : "succeeded", objects, repairs };
 }

@@ -115,7 +115,8 @@ async function verifyObject(
   const ledger = await workspace.ledger();
   const before = await readActivity(ledger, objectId);
   if (before.isHeld) return notCompared("a copy is under way");
-  if (before.isSealed) return notCompared("a sealed copy waits to be published by the next run");
+  if (before.isSealed)
+    return { ...notCompared("a sealed copy waits to be published by the next run or repair"), repairable: true };
   const object = parseObject(await readRow(ledger, objectId), pipeline);
   const [outcome] = await Promise.allSettled([compareObject({ workspace, objectId, object, from, signal })]);
   // Whatever was found, even an error, may be of a sink that was changing.
@@ -126,8 +127,8 @@ async function verifyObject(
   throw outcome.reason;
 }
 
-export function failsVerification({ status }: ObjectVerdict): boolean {
-  return status === "differs" || status === "failed";
+export function failsVerification({ status }: ObjectVerdict, { strict }: VerifyRequest): boolean {
+  return status === "differs" || status === "failed" || (status === "not compared" && strict === true);
 }
 
 /** In order of Id. */
@@ -167,6 +168,6 @@ export async function verifyObjects(
     if (!signal.aborted) onObject?.(verdict);
     return verdict;
   });
-  const hasFailed = objects.some(failsVerification);
+  const hasFailed = objects.some((object) => failsVerification(object, request));
   return { status: signal.aborted ? "cancelled" : hasFailed ? "failed" : "succeeded", objects };
 }

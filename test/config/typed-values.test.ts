@@ -49,6 +49,10 @@ test("an instant reads the same at any offset, long or compact", () => {
   fc.assert(fc.property(seconds, fc.integer({ min: -48, max: 56 }), fc.boolean(), same), SEEDED);
 });
 
+test.each(["2M", "2 months", "5ms", "1e3s"])("%s is not a duration", (text) => {
+  expect(parseDuration(text)).toBeUndefined();
+});
+
 test("a formatted duration reads back", () => {
   const readsBack = (seconds) => parseDuration(formatDuration(seconds)) === seconds;
   fc.assert(fc.property(fc.nat(1_000_000), readsBack), SEEDED);
@@ -58,6 +62,9 @@ test.each([
   [-1, 86_400],
   ["−1", 86_400],
   ["-0.5", 43_200],
+  ["-2H", 7_200],
+  ["-2 hours", 7_200],
+  ["-15min", 900],
   [" -2h ", 7_200],
   [0, 0],
 ])("the increment %j looks back %d seconds", (value, seconds) => {

@@ -91,9 +91,12 @@ describeOn(sqlite, (engine) => {
     const site = await lookingBack(engine, 0, { type: "date" });
     await site.db.run(`with recursive n(i) as (select 1 union all select i + 1 from n where i < 100000)
       insert into t select 'row ' || (i % 50000), '2024-06-03' from n`);
-    expect([(await site.load()).rows, (await site.load()).rows]).toEqual([100_000, 0]);
+    // In a process of its own, since Jest's sandbox slows a loop over rows several times over.
+    const rowsSent = async () =>
+      (await site.cli("run", "--trigger", "Daily", "--force", "--json")).json.objects[0].rows;
+    expect([await rowsSent(), await rowsSent()]).toEqual([100_000, 0]);
     await site.add(["row 7", "2024-06-03"]);
-    expect([await site.sent(), await site.remembered()]).toEqual([["row 7"], 100_001]);
+    expect([await rowsSent(), await site.remembered()]).toEqual([1, 100_001]);
   });
 
   test("a short lookback leaves the pages below it as they are, and a long one still finds them", async () => {
@@ -179,6 +182,60 @@ describeOn(sqlite, (engine) => {
     await mapped.load();
     await mapped.load();
     expect(await mapped.rows()).toEqual([{ name: "a" }, { name: "a" }, { name: "a" }]);
+  });
+
+  test.each([
+    ["datetime", june(1), june(2)],
+    ["int", 1, 2],
+  ])(
+    "a new row is sent though it looks like a deleted one, when its %s watermark is not mapped",
+    async (type, ...times) => {
+      const translator = { mappings: [{ source: { name: "name" }, sink: { name: "name" } }] };
+      const site = await lookingBack(engine, undefined, {
+        type,
+        cells: () => ({ CopyActivitySettings: { translator } }),
+      });
+      for (const time of times) {
+        await site.db.run("delete from t");
+        await site.add(["tea", time]);
+        expect([await site.sent(), await site.sent()]).toEqual([["tea"], []]);
+      }
+    },
+  );
+
+  test("a row whose script deletes the overlap gets all of it again, whatever its pipeline says", async () => {
+    const preCopyScript = "delete from copied where wm > '2024-06-02'";
+    const site = await deltaSite(engine, "name text, wm datetime", {
+      pipeline: { deduplicate: true },
+      options: { waterMarkIncrement: -1 },
+      cells: (site) => site.intoTable("copied", { tableOption: "autoCreate", preCopyScript }),
+    });
+    await site.add(["a", june(1)], ["b", june(2, "10:00:00")], ["c", june(3)]);
+    await site.load();
+    await site.add(["d", june(4)]);
+    await site.load();
+    expect((await site.dw.query("select name from copied order by 1")).map((row) => row.name)).toEqual([..."abcd"]);
+  });
+
+  test.each([
+    ["datetime", june(1)],
+    ["int", 1],
+  ])("rows that vanish while their table is reloaded are not sent again (%s)", async (type, watermark) => {
+    const site = await lookingBack(engine, undefined, { type });
+    for (const expected of [["a", "a"], []]) {
+      await site.add(["a", watermark], ["a", watermark]);
+      expect(await site.sent()).toEqual(expected);
+      await site.db.run("delete from t");
+      await site.load();
+    }
+  });
+
+  test("a setting that is typed beside the tidemark key fails, instead of losing late rows", async () => {
+    const site = await lookingBack(engine, 0);
+    await site.edit(1, { DataLoadingBehaviorSettings: { ...delta("wm"), WaterMarkIncrement: -1 } });
+    expect((await site.load()).error).toContain(
+      'waterMarkIncrement would have no effect there. Move it inside "tidemark"',
+    );
   });
 
   test("a lookback of an hour catches the row written in the hour that autumn repeats", async () => {

@@ -42,7 +42,7 @@ onEveryEngine((engine) => {
   });
 
   test.each([false, true])("the greater of two columns is the watermark (deduplicate: %s)", async (deduplicate) => {
-    const options = { watermarkColumns: ["CREATED", "wm"], deduplicate };
+    const options = { watermarkColumns: [" CREATED ", "wm"], deduplicate };
     const site = await deltaSite(engine, `name varchar(10), created date, wm ${timeType(engine, 6)}`, { options });
     await site.add(["a", "2024-06-01", null], ["b", "2024-06-01", "2024-06-02T10:00:00.000001"]);
     expect([await site.sent(), await site.watermark(1)]).toEqual([["a", "b"], "2024-06-02T10:00:00.000001"]);
@@ -113,6 +113,15 @@ onEveryEngine((engine) => {
 });
 
 describeOn(postgres, (engine) => {
+  test("a float watermark of NaN fails, instead of hiding every later row", async () => {
+    const site = await deltaSite(engine, "name text, wm float8");
+    await site.add(["a", 1], ["b", "NaN"]);
+    expect([(await site.load()).error, await site.watermark(1)]).toEqual([
+      expect.stringContaining('"wm" holds NaN'),
+      null,
+    ]);
+  });
+
   test("infinity waits like any future date", async () => {
     const site = await deltaSite(engine, "name text, wm timestamptz");
     await site.add(["never", "infinity"], ["dated", "2024-06-01"]);
@@ -156,7 +165,8 @@ describeOn(sqlite, (engine) => {
     });
     expect([(await site.load()).error, await site.watermark(1)]).toEqual([expect.stringContaining("cut short"), null]);
     await site.load();
-    expect((await site.rows()).map((row) => row.wm)).toEqual(["5", "1", "3", "2", "4"]);
+    const [file] = await site.lake.list();
+    expect(String(await site.lake.download(file)).match(/,\d/g)).toEqual([",5", ",1", ",3", ",2", ",4"]);
   });
 
   test("a deleted watermark is refused, and doubles nothing", async () => {
@@ -177,7 +187,10 @@ describeOn(sqlite, (engine) => {
     for (const left of [3, 1, 0]) {
       await site.db.run(`delete from t where wm > ${left}`);
       await site.load();
-      expect([await site.lake.list(), (await site.rows()).length]).toEqual([["t.csv"], left]);
+      const rows = String(await site.lake.download("t.csv"))
+        .split("\n")
+        .slice(1, -1);
+      expect([await site.lake.list(), rows.length]).toEqual([["t.csv"], left]);
     }
   });
 });

@@ -62,8 +62,8 @@ describeOn(postgres, (engine) => {
     const site = await proxiedSite("erp", { engine, pipeline: { stallTimeout: "7s" } });
     await site.addObject("orders");
     shorten((milliseconds) => milliseconds === 7_000, 150);
-    site.proxy.inject({ after: ["select * from"], from: "server", how: "silence", times: 5 });
-    expect((await site.run()).objects[0].error).toMatch(/no rows moved for 7s.*stallTimeout.*Tried 5 times/);
+    site.proxy.inject({ after: ["select * from"], from: "server", how: "silence", times: 2 });
+    expect((await site.run()).objects[0].error).toMatch(/no rows moved for 7s.*stallTimeout.*Tried 2 times/);
     expect(await site.lake.list()).toEqual([]);
   });
 

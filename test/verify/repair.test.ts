@@ -1,9 +1,10 @@
 import { repairObjects } from "../../src/operations/repair";
-import { describeOn, onEveryEngine, sqlite } from "../support/engines";
+import { deltaSite } from "../deltas/delta-site";
+import { describeOn, onEveryEngine, postgres, sqlite } from "../support/engines";
 import { LAKES } from "../support/lakes";
 import { createScenarioSite, delta } from "../support/site";
 import { gate } from "../support/waiting";
-import { byDay, copyAgain, threeWindows, verdict } from "./verifying";
+import { byDay, copyAgain, threeWindows, verdict, verify } from "./verifying";
 
 const UPSERT = { tableOption: "autoCreate", writeBehavior: "upsert", upsertSettings: { keys: ["ID"] } };
 
@@ -57,19 +58,70 @@ describeOn(sqlite, (engine) => {
   });
 
   test("a repair of NULL watermarks alone keeps the ties of an integer watermark remembered", async () => {
-    const site = await threeWindows(engine);
-    await site.db.run("alter table t add version int; update t set version = 1");
-    await site.edit(1, {
-      SinkObjectSettings: site.file("versions.csv"),
-      DataLoadingBehaviorSettings: delta("version", null, { deduplicate: true }),
-      SourceObjectSettings: {},
-      CopySourceSettings: { sqlReaderQuery: "select * from t" },
+    const site = await deltaSite(engine, "name text, wm int", { options: { deduplicate: true } });
+    await site.add(["a", 1], ["b", 1]);
+    await site.load();
+    await site.add(["undated", null]);
+    expect([rowsSent(await repair(site)), await site.sent()]).toEqual([[1], []]);
+  });
+
+  test("a row with no watermark never overwrites its key's winner", async () => {
+    const settings = { ...UPSERT, upsertSettings: { keys: ["id"] } };
+    const site = await deltaSite(engine, "id int, name text, wm int", {
+      cells: (site) => site.intoTable("copied", settings),
     });
-    await copyAgain(site);
-    await site.insert("t", ["undated", null]);
-    expect(rowsSent(await repair(site))).toEqual([1]);
-    await copyAgain(site);
-    expect((await site.names("versions")).join(" ")).toBe("A B C D E undated");
+    await site.add([1, "draft", null], [1, "final", 1]);
+    await site.load();
+    await site.add([2, "old", 2], [2, "new", 3]);
+    await site.load();
+    expect(await repair(site)).toMatchObject({ status: "succeeded", repairs: [] });
+  });
+
+  test.each([
+    ["a full load becomes a delta", { dataLoadingBehavior: "FullLoad" }, "select * from t"],
+    ["its query is spelt anew", delta("wm", null), "select name, wm from t"],
+  ])("rows with no watermark are not sent again after %s", async (_, loading, query) => {
+    const site = await deltaSite(engine, "name text, wm int", {
+      cells: () => ({
+        SourceObjectSettings: {},
+        CopySourceSettings: { query: "select * from t" },
+        DataLoadingBehaviorSettings: loading,
+      }),
+    });
+    await site.add(["undated", null], ["a", 1]);
+    await site.load();
+    await site.edit(1, { CopySourceSettings: { query }, DataLoadingBehaviorSettings: delta("wm", 1) });
+    await site.add(["b", 2]);
+    await site.load();
+    const { repairs, objects } = await repair(site);
+    expect([repairs, objects[0].notes]).toEqual([
+      [],
+      [expect.stringContaining("Not compared up to 1:"), expect.stringContaining("1 row with a NULL watermark")],
+    ]);
+  });
+
+  test.each([
+    ["files", undefined],
+    ["a table", (site) => site.intoTable("copied")],
+  ])("late rows are found in a first load, and a window, that sent none to %s", async (_, cells) => {
+    const options = { watermarkColumns: ["created"] };
+    const site = await deltaSite(engine, "name text, created date, wm date", { options, cells });
+    await site.load();
+    await site.add(["waits", "2024-06-05", "2099-01-01"]);
+    expect([(await site.load()).rows, await site.watermark(1)]).toEqual([0, "2024-06-05"]);
+    await site.add(["late", "2024-06-03", null], ["undated", null, null]);
+    const report = await repair(site);
+    expect([report.status, rowsSent(report)]).toEqual(["succeeded", [2]]);
+  });
+
+  test("a table that changes each row on arrival is not loaded again", async () => {
+    const site = await deltaSite(engine, "name text, wm int", { cells: (site) => site.intoTable("copied") });
+    await site.add(["a", 1], ["b", 2]);
+    await site.load();
+    await site.dw.run("update copied set name = upper(name)");
+    const { code, stdout } = await site.cli("verify", "--repair");
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/none equals a row of the source.*still missing/s)]);
+    expect(await site.dw.query("select * from copied")).toHaveLength(2);
   });
 
   test("a full load is copied again whole, and only where it differs", async () => {
@@ -103,6 +155,15 @@ describeOn(sqlite, (engine) => {
     expect([await inFiles(site), (await verdict(site)).status]).toEqual(["A B C D E F late", "matches"]);
   });
 
+  test("a repair that fails after its seal is also finished by the next repair", async () => {
+    const site = await threeWindows(engine);
+    await site.insert("t", ["late", "2024-06-01"]);
+    jest.spyOn(await site.shared().connections.sink("lake"), "publish").mockRejectedValueOnce(new Error("no room"));
+    await repair(site);
+    expect((await verify(site, { strict: true })).status).toBe("failed");
+    expect([(await repair(site)).objects[0].status, await inFiles(site)]).toEqual(["matches", "A B C D E late"]);
+  });
+
   test("the command that verify prints repairs above --from, as a run that status and retry leave alone", async () => {
     const site = await threeWindows(engine);
     await site.insert("t", ["older", "2024-06-01"], ["late", "2024-06-04"]);
@@ -117,5 +178,23 @@ describeOn(sqlite, (engine) => {
     expect(history.json).toMatchObject({ kind: "repair", status: "succeeded", objects: [{ rows: 1 }] });
     expect(status.json.triggers).toMatchObject([{ triggerName: "Daily", lastRun: { kind: "load" } }]);
     expect(retry).toMatchObject({ code: 2, json: { error: expect.stringContaining("verify --repair") } });
+  });
+});
+
+describeOn(postgres, (engine) => {
+  test.each([
+    ["char(3)", "char(6)"],
+    ["real", "double precision"],
+  ])("after %s becomes %s, the older rows are not missing", async (before, after) => {
+    const site = await deltaSite(engine, `name ${before}, wm int`);
+    await site.add(["0.1", 1]);
+    await site.load();
+    await site.db.run(`alter table ${site.table} alter name type ${after}`);
+    const unharmed = { repairs: [], objects: [{ leftOutColumns: [{ name: "name", reason: "its type has changed" }] }] };
+    expect(await repair(site)).toMatchObject(unharmed);
+    await site.add(["0.2", 2]);
+    await site.load();
+    expect(await repair(site)).toMatchObject(unharmed);
+    expect(await verdict(site, { from: "1" })).toMatchObject({ status: "matches", leftOutColumns: [] });
   });
 });

@@ -115,11 +115,14 @@ test("rows with a NULL watermark are a window of their own", async () => {
 test("once the first outputs' records are pruned, their rows are not missing", async () => {
   const site = await threeWindows(sqlite);
   await site.insert("t", ["first", null]);
-  await site.db.run("delete from tidemark_outputs where sequence_number = 1");
+  await site.db.run("delete from tidemark_outputs where fence = 1");
   expect(await verdict(site)).toMatchObject({
     status: "matches",
     rows: 2,
-    notes: [expect.stringContaining("1 row with a NULL watermark")],
+    notes: [
+      expect.stringContaining("Not compared up to 2024-06-03"),
+      expect.stringContaining("1 row with a NULL watermark"),
+    ],
   });
 });
 

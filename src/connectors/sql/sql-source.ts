@@ -93,6 +93,10 @@ export class SqlSource implements Source {
     const isolation = reading.isolation === "ReadUncommitted" ? undefined : reading.isolation;
     const { cell } = await this.firstValue({ ...reading, isolation }, build);
     if (cell === null) return null;
+    if (typeof cell === "number" && !Number.isFinite(cell))
+      throw new Error(
+        `Watermark column "${column.name}" holds ${cell}, which would hide every later row. Correct that row.`,
+      );
     const highest = formatWatermark(column.type, cell);
     return this.reader.settled ? this.reader.settled(column, low, highest) : highest;
   }
@@ -115,18 +119,19 @@ export class SqlSource implements Source {
     });
   }
 
-  private extras({ window, ranked, marked, tied }: Selection): Extra[] {
+  private extras({ window, ranked, marked, tiesWith = [] }: Selection): Extra[] {
     if (!window) return [];
-    const { columns, high } = window;
+    const { columns } = window;
     const extras = (marked ? columns : []).map(
       ({ name }, index): Extra => [`tidemark_mark${index}`, () => this.reader.quote(name)],
     );
     if (ranked)
       extras.push(["tidemark_rank", (sql) => `cast(dense_rank() over (order by ${sql.order(window)}) as bigint)`]);
-    if (tied) {
-      const isTied = (sql: WatermarkSql): string => (high === null ? "1 = 0" : sql.atLeast(high));
-      extras.push(["tidemark_tied", (sql) => `cast(case when ${isTied(sql)} then 1 else 0 end as int)`]);
-    }
+    for (const [index, watermark] of tiesWith.entries())
+      extras.push([
+        `tidemark_tie${index}`,
+        (sql) => `cast(case when ${sql.equals(watermark)} then 1 else 0 end as int)`,
+      ]);
     return extras;
   }
 

@@ -37,6 +37,10 @@ export class WatermarkSql {
     });
   }
 
+  equals(watermark: string | null): string {
+    return watermark === null ? "1 = 0" : `${this.atLeast(watermark)} and ${this.atMost(watermark)}`;
+  }
+
   within({ low, high, includesLow, includesNull }: Window): string {
     if (high === null) return includesNull ? this.isNull() : "1 = 0";
     const inRange = `${includesLow && low !== null ? this.atLeast(low) : this.above(low)} and ${this.atMost(high)}`;

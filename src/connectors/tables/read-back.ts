@@ -1,5 +1,5 @@
 import type { Rows } from "../../model/batches";
-import { type Column, textForm } from "../../model/columns";
+import { type Column, isPadded, textForm } from "../../model/columns";
 import { messageOf, TransientError } from "../../model/errors";
 import { displayName, findByName, sameName, type TableName } from "../../model/names";
 import {
@@ -24,7 +24,6 @@ export interface TableLocation {
   columns: string[];
 }
 
-const PADDED = /^(n?char|character|bpchar)\s*(\(|$)/i;
 const NUMERIC = /^(decimal|numeric)\b/i;
 const KEEPS_SPELLING = /^(json|string|any)$/i;
 const PERMISSION_DENIED = /\(error 229\)/;
@@ -34,7 +33,7 @@ const KEEPS_NO_OFFSET = /with time zone$/i;
 function comparedForm(source: Column, held: Column, isKey: boolean): ComparedColumn {
   const { name } = source;
   const type = held.type.kind === "text" ? source.type : held.type;
-  const trim = PADDED.test(held.declared) ? (text: string) => withoutTrailing(" ", text) : undefined;
+  const trim = held.type.kind === "text" && isPadded(held) ? (text: string) => withoutTrailing(" ", text) : undefined;
   if (type.kind === "float") return { name, type, trim, narrow: (cell) => (cell === 0 ? 0 : cell) };
   if (type.kind === "boolean" && NUMERIC.test(held.declared)) return { name, type: { kind: "integer", bits: 8 } };
   if (type.kind === "text" && NUMERIC.test(held.declared))

@@ -1,6 +1,10 @@
 import type { Selection } from "../../connectors/source";
+import type { Memory } from "../../ledger/memory";
 import { type Batch, cellsOf } from "../../model/batches";
-import { cellTicks, isTemporal, type LowerEnd, type Window, watermarkTicks } from "../../model/watermarks";
+import type { Column } from "../../model/columns";
+import { digest } from "../../model/digest";
+import { FINGERPRINT_BYTES } from "../../model/fingerprints";
+import { cellTicks, isTemporal, type LowerEnd, lowerBound, type Window, watermarkTicks } from "../../model/watermarks";
 
 // A remembered row has a position, by which it is forgotten once no lookback can reach it. For a date or time that is
 // its watermark in ticks. Any other watermark is for the source to compare, and the position says only whether it ties.
@@ -14,33 +18,57 @@ export function firstPosition({ low, includesLow }: LowerEnd): bigint {
   return low === null ? NOWHERE + 1n : watermarkTicks(low) + (includesLow ? 0n : 1n);
 }
 
+export interface Remembering {
+  /** The stored watermark, up to which rows may be known. */
+  start: string | null;
+  /** The range that is to be remembered after the copy, with the pages from before it. */
+  memory: Memory;
+}
+
 export interface Positions {
   /** The lowest that the copy reads, and the lowest that it remembers. */
   firstRead: bigint;
   firstKept: bigint;
-  /** Makes the source add `extraColumns` after the data, from which `of` takes each row's position. */
-  selection: Pick<Selection, "marked" | "tied">;
+  /** Makes the source add `extraColumns` after the data. */
+  selection: Pick<Selection, "marked" | "tiesWith">;
   extraColumns: number;
-  of(batch: Batch): bigint[];
+  /** Gives each row's position. Mappings may leave the watermark out, so it also works that into the fingerprints. */
+  locate(batch: Batch, fingerprints: Buffer): bigint[];
 }
 
-export function positionsIn(window: Window, kept: LowerEnd): Positions {
+function stamp(fingerprints: Buffer, row: number, watermark: bigint): void {
+  const end = (row + 1) * FINGERPRINT_BYTES - 8;
+  fingerprints.writeBigInt64LE(fingerprints.readBigInt64LE(end) ^ watermark, end);
+}
+
+function byTies({ columns, high }: Window, start: string | null): Positions {
+  const { type } = columns[0] as Column;
+  const [ofStart, ofHigh] = [start, high].map((bound) =>
+    BigInt(`0x${digest(bound === null ? null : lowerBound(type, bound), 15)}`),
+  ) as [bigint, bigint];
+  return {
+    firstRead: BELOW_HIGHEST,
+    firstKept: TIED,
+    selection: { tiesWith: [start, high] },
+    extraColumns: 2,
+    locate(batch, fingerprints) {
+      const atStart = cellsOf(batch, batch.numCols - 2);
+      return cellsOf(batch, batch.numCols - 1).map((atHigh, row) => {
+        if (atHigh || atStart[row]) stamp(fingerprints, row, atHigh ? ofHigh : ofStart);
+        return atHigh ? TIED : BELOW_HIGHEST;
+      });
+    },
+  };
+}
+
+function byTime(window: Window, kept: LowerEnd): Positions {
   const { columns } = window;
-  if (!columns.every(({ type }) => isTemporal(type))) {
-    return {
-      firstRead: BELOW_HIGHEST,
-      firstKept: TIED,
-      selection: { tied: true },
-      extraColumns: 1,
-      of: (batch) => cellsOf(batch, batch.numCols - 1).map((tied) => (tied ? TIED : BELOW_HIGHEST)),
-    };
-  }
   return {
     firstRead: firstPosition(window),
     firstKept: firstPosition(kept),
     selection: { marked: true },
     extraColumns: columns.length,
-    of(batch) {
+    locate(batch, fingerprints) {
       const positions: bigint[] = new Array(batch.numRows).fill(NOWHERE);
       columns.forEach(({ type }, index) => {
         cellsOf(batch, batch.numCols - columns.length + index).forEach((cell, row) => {
@@ -48,7 +76,12 @@ export function positionsIn(window: Window, kept: LowerEnd): Positions {
           if (ticks > (positions[row] as bigint)) positions[row] = ticks;
         });
       });
+      for (const [row, position] of positions.entries()) stamp(fingerprints, row, position);
       return positions;
     },
   };
+}
+
+export function positionsIn(window: Window, { start, memory }: Remembering): Positions {
+  return window.columns.every(({ type }) => isTemporal(type)) ? byTime(window, memory) : byTies(window, start);
 }

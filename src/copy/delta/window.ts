@@ -9,7 +9,7 @@ import { listed, messageOf } from "../../model/errors";
 import { counted } from "../../model/plural";
 import { isTemporal, type LowerEnd, lowerBound, type Window, watermarkType } from "../../model/watermarks";
 import { highestDue, type Watermark } from "./highest";
-import { firstPosition } from "./positions";
+import { firstPosition, type Remembering } from "./positions";
 
 export interface WindowRequest {
   object: CopyObject;
@@ -23,8 +23,8 @@ export interface WindowPlan {
   window: Window;
   /** Absent if the watermark stays. */
   move?: WatermarkMove;
-  /** For a deduplicated copy: the range that it is to remember, and the pages that it starts from. */
-  memory?: Memory;
+  /** For a deduplicated copy. */
+  remembering?: Remembering;
 }
 
 export function settingProblem(key: string, problem: string): Error {
@@ -98,7 +98,7 @@ async function warnOfClamp(watermark: Watermark, wanted: LowerEnd, known: Memory
   if (isAfresh && (await source.highest(reading, columns, wanted.low, known.low)) === null) return;
   warn(
     `The lookback stops at ${known.low}, since deduplicate remembers nothing below it. ` +
-      'To find late rows further back, run "tidemark verify".',
+      'Further back, "tidemark verify" finds the late rows of the windows that Tidemark itself has copied.',
   );
 }
 
@@ -107,7 +107,7 @@ async function warnOfNulls({ source, reading, columns, warn }: Watermark): Promi
   if (nulls === 0) return;
   warn(
     `${counted(nulls, "row")} with a NULL watermark: only the first load copies such rows. ` +
-      "Fill it in, or name a second column in tidemark.watermarkColumns.",
+      '"tidemark verify --repair" copies any that came since.',
   );
 }
 
@@ -118,11 +118,9 @@ function remembers({ target, delta }: CopyObject): boolean {
 
 /** Up to the stored watermark, which stays. The rows that it sends are remembered, or a lookback would repeat them. */
 function planRepair(watermark: Watermark, request: WindowRequest, start: string | null): WindowPlan {
-  const { columns, type } = watermark;
-  const window = { columns, low: null, ...request.repair, high: start };
+  const window = { columns: watermark.columns, low: null, ...request.repair, high: start };
   if (!remembers(request.object)) return { window };
-  // Ties that are not read again are forgotten.
-  return { window: { ...window, includesLow: !isTemporal(type) }, memory: recall(watermark, request, start) };
+  return { window, remembering: { start, memory: recall(watermark, request, start) } };
 }
 
 export async function planWindow(watermark: Watermark, request: WindowRequest, delta: Delta): Promise<WindowPlan> {
@@ -148,6 +146,6 @@ export async function planWindow(watermark: Watermark, request: WindowRequest, d
   return {
     window: { columns, low: read.low, includesLow: read.includesLow, high, includesNull },
     move,
-    memory: { ...known, low: kept.low, includesLow: kept.includesLow, watermark: high },
+    remembering: { start, memory: { ...known, low: kept.low, includesLow: kept.includesLow, watermark: high } },
   };
 }

@@ -1,6 +1,7 @@
 import { type Piece, PieceLost } from "../../connectors/read-back";
 import type { Output } from "../../ledger/outputs";
-import type { Column } from "../../model/columns";
+import { readProgress } from "../../ledger/progress";
+import { type Column, valueForm } from "../../model/columns";
 import { listed } from "../../model/errors";
 import { eachRow, readPiece, readSource, type Subject, type Survey, sortedSource, windowOver } from "./sides";
 import { Tally } from "./tally";
@@ -16,17 +17,40 @@ export interface Checksums {
   lost: { piece: Piece; problem: string }[];
 }
 
+/** Old rows that the source now gives in another form would all look missing. An upsert's repair mends them. */
+async function reformedColumns(
+  { workspace, objectId, object }: Subject,
+  outputs: Output[],
+  columns: Column[],
+): Promise<Set<string>> {
+  const [oldest] = outputs;
+  if (!oldest || !object.delta || object.target.table?.upsert) return new Set();
+  const { schema } = await readProgress(await workspace.ledger(), objectId);
+  const present = new Map(columns.map((column) => [column.name, valueForm(column)]));
+  const reformed = schema?.columns.filter(
+    (known) =>
+      present.has(known.name) &&
+      (present.get(known.name) !== known.valueForm || (known.reformedAt ?? 0) > oldest.fence),
+  );
+  return new Set(reformed?.map(({ name }) => name));
+}
+
 async function surveySink(subject: Subject, outputs: Output[], columns: Column[]): Promise<Survey> {
   const { workspace, object, delta, signal } = subject;
   const { connections } = workspace;
   const sink = await connections.sink(object.sink);
+  const reformed = await reformedColumns(subject, outputs, columns);
   const found = await sink.readBack({
     target: object.target,
     locations: outputs.map(({ location }) => location),
-    columns,
+    columns: columns.filter(({ name }) => !reformed.has(name)),
     asSource: () => connections.source(object.sink),
     signal,
   });
+  found.leftOut = [
+    ...found.leftOut.filter(({ name }) => !reformed.has(name)),
+    ...[...reformed].map((name) => ({ name, reason: "its type has changed" })),
+  ];
   if (found.compared.length === 0) {
     const reasons = listed(found.leftOut.map(({ name, reason }) => `"${name}" (${reason})`));
     throw new Error(`No column can be compared: ${reasons}. Use --from to leave out the older outputs.`);

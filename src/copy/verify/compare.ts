@@ -68,9 +68,20 @@ function fromBound({ type, columns }: Watermark, from: string | undefined): stri
   }
 }
 
-/** Only that load copies the rows without a watermark. Its record may have been pruned, or be of another sink. */
-function isFirstLoad(output: Output | undefined): boolean {
-  return output?.sequence === 1 || output?.range?.start === null;
+/** Of the source's rows that lie outside every window. */
+async function notesOnRest({ watermark, ranges, includesNull }: DeltaWindows): Promise<string[]> {
+  const { source, reading, columns } = watermark;
+  const low = ranges[0]?.low ?? null;
+  const notes: string[] = [];
+  if (low !== null && (await source.highest(reading, columns, null, low)) !== null)
+    notes.push(`Not compared up to ${low}: the ledger has no copy of those rows from this source to this sink.`);
+  const undated = includesNull ? 0 : await source.countNull(reading, columns);
+  if (undated > 0) {
+    notes.push(
+      `Not compared: ${counted(undated, "row")} with a NULL watermark, since the first load is not among these outputs.`,
+    );
+  }
+  return notes;
 }
 
 async function deltaExtent(request: CompareRequest, delta: Delta, outputs: Output[]): Promise<Extent> {
@@ -80,19 +91,18 @@ async function deltaExtent(request: CompareRequest, delta: Delta, outputs: Outpu
   const limits = { stored: startOf(watermark, delta), from: fromBound(watermark, from) };
   const { ranges, ...scope } = await findScope(watermark, outputs, limits);
 
-  const includesNull = from === undefined && isFirstLoad(scope.outputs[0]);
-  const unseen = from === undefined && !includesNull ? await source.countNull(watermark.reading, watermark.columns) : 0;
-  if (unseen > 0) {
-    scope.notes.push(
-      `Not compared: ${counted(unseen, "row")} with a NULL watermark, since the first load is not among these outputs.`,
-    );
-  }
+  const includesNull = from === undefined && scope.outputs.some(({ isFirstLoad }) => isFirstLoad);
   if (ranges.length === 0 && !includesNull) {
     throw new NotComparable(
       from === undefined ? "nothing was copied up to the stored watermark" : `nothing was copied above ${limits.from}`,
     );
   }
-  return { ...scope, delta: { watermark, ranges, includesNull } };
+  const windows = { watermark, ranges, includesNull };
+  return {
+    delta: windows,
+    outputs: scope.outputs.filter(({ location }) => location !== undefined),
+    notes: from === undefined ? [...(await notesOnRest(windows)), ...scope.notes] : scope.notes,
+  };
 }
 
 async function findExtent(request: CompareRequest): Promise<Extent> {

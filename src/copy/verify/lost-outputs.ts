@@ -1,6 +1,6 @@
 import type { Output } from "../../ledger/outputs";
 import type { Checksums } from "./checksums";
-import { boundPosition, scaleOf } from "./positions";
+import { boundPosition, scaleOf } from "./scales";
 import { type Range, rangeOf } from "./scope";
 import type { ComparedWindow, DeltaWindows } from "./windows";
 
@@ -26,13 +26,13 @@ export function lostOutputs(
   outputs: Output[],
   delta: DeltaWindows | undefined,
 ): { output: LostOutput; held(window: ComparedWindow): boolean }[] {
-  const lastRepair = outputs.findLastIndex(({ range }) => !range);
+  const lastRepair = outputs.findLastIndex(({ range, isFirstLoad }) => !range && !isFirstLoad);
   return lost.map(({ piece: { name, output: index }, problem }) => {
     const output = index === undefined ? undefined : outputs[index];
     const window = delta && output && rangeOf(delta.watermark.type, output);
     return {
       output: { name, problem, window, precedesRepair: index !== undefined && index < lastRepair },
-      held: ({ range }) => !delta || !window || (range ? overlaps(delta, window, range) : index === 0),
+      held: ({ range }) => !delta || !window || (range ? overlaps(delta, window, range) : output?.isFirstLoad === true),
     };
   });
 }

@@ -8,7 +8,6 @@ import { MOST_ROWS_HELD } from "./row-by-row";
 
 /** What a repair must copy. */
 export interface MissingRows {
-  rows: number;
   /** A delta's are above this watermark, and up to the stored one. Null: from the beginning. */
   low: string | null;
   /** Whether some have no watermark. */
@@ -39,6 +38,17 @@ function replacesItsOutput({ object: { delta, target } }: CompareRequest): boole
   return !delta && (!target.table || target.table.preCopyScript !== undefined);
 }
 
+/** A trigger on the table, or a clock in the query, makes every row look missing. Each repair would add them all again. */
+function refuseIfRewritten({ object }: CompareRequest, { rows, missing, differences }: Comparison): void {
+  const published = differences.reduce((sum, difference) => sum + difference.published.rows, 0);
+  const mayRewrite = object.target.table !== undefined || "query" in object.relation;
+  if (!mayRewrite || rows === 0 || missing.windows.length < rows || published < rows) return;
+  throw new Error(
+    `The sink holds ${counted(published, "row")} and none equals a row of the source, so a repair would double them. ` +
+      "Look for a trigger or job that changes them, or a value in the query that changes by itself.",
+  );
+}
+
 /** Undefined if nothing is missing, or nothing can be compared. The caller holds the object's lease. */
 export async function findMissingRows(request: CompareRequest): Promise<MissingRows | undefined> {
   const comparison = await compareObject(request).catch((error) => {
@@ -46,8 +56,9 @@ export async function findMissingRows(request: CompareRequest): Promise<MissingR
   });
   if (!comparison) return undefined;
 
-  const { differences, lost, missing } = comparison;
+  const { differences, lost } = comparison;
   const doublesNothing = replacesItsOutput(request) || request.object.target.table?.upsert !== undefined;
+  if (!doublesNothing) refuseIfRewritten(request, comparison);
   const lacking = differences.filter(({ counts }) => (counts ? counts.missing > 0 : doublesNothing));
   if (lacking.length === 0 && differences.some(({ counts }) => !counts)) {
     throw new Error(`The missing rows cannot be picked out, since ${TOO_LARGE}. Narrow them with --from.`);
@@ -59,7 +70,6 @@ export async function findMissingRows(request: CompareRequest): Promise<MissingR
   const low = lowest ? lowest.low : (request.object.delta?.start ?? null);
   const includesNull = lacking.some(({ window }) => window.includesNull);
   return {
-    rows: missing.windows.length,
     // A row with no watermark would otherwise overwrite its key's winner, if that lies lower.
     low: recopies && includesNull ? null : low,
     includesNull,

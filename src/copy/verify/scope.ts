@@ -3,7 +3,7 @@ import type { ColumnType } from "../../model/columns";
 import { ValueError } from "../../model/errors";
 import { lowerBound } from "../../model/watermarks";
 import type { Watermark } from "../delta/highest";
-import { boundPosition, type Position, scaleOf } from "./positions";
+import { boundPosition, type Position, scaleOf } from "./scales";
 
 /** The watermarks above `low` and up to `high`. A null `low` is the beginning. */
 export interface Range {
@@ -39,7 +39,7 @@ export function rangeOf(type: ColumnType, { range }: Output): Range | undefined 
 }
 
 function gapNote(low: string | null, high: string | null): string {
-  return `Not compared after ${low} up to ${high}: no copy read those rows, as when the watermark is moved on by hand.`;
+  return `Not compared after ${low} up to ${high}: no copy to this sink read those rows, as when the watermark is moved on by hand.`;
 }
 
 function notDueNote(stored: string | null): string {
@@ -93,7 +93,7 @@ async function textScope(watermark: Watermark, outputs: Output[], { stored, from
     const range = rangeOf(type, output);
     if (!range) continue;
     if (whole && (await hasRows(whole.high, range.low))) {
-      notes = [`Not compared up to ${range.low}: the watermark is text, and was moved on by hand to there.`];
+      notes = [`The watermark is text and was moved on by hand to ${range.low}, so the comparison begins there.`];
       [whole, first] = [undefined, index];
     }
     if (range.high === from) first = index + 1;

@@ -8,7 +8,7 @@ import { FINGERPRINT_BYTES } from "../../model/fingerprints";
 import type { Window } from "../../model/watermarks";
 import type { Workspace } from "../workspace";
 import { type ComparedRows, rowComparer } from "./compared-rows";
-import { NO_WINDOW } from "./positions";
+import { NO_WINDOW } from "./scales";
 import type { DeltaWindows, Windows } from "./windows";
 
 /** A batch, as it came and as it is compared, and the window of each of its rows. */
@@ -27,6 +27,7 @@ export function eachRow({ windows }: SortedRows, visit: (offset: number, window:
 /** One object's source and sink, for as long as they are being compared. */
 export interface Subject {
   workspace: Workspace;
+  objectId: number;
   object: CopyObject;
   /** Absent for a full load. */
   delta?: DeltaWindows;

@@ -6,7 +6,7 @@ import { floorTicks, TICK_DIGITS } from "../../model/moments";
 import { findByName } from "../../model/names";
 import type { Watermark } from "../delta/highest";
 import { type ComparedRows, hasDigits, MICROSECOND_DIGITS, type RowComparer } from "./compared-rows";
-import { boundPosition, cellPosition, NO_WINDOW, type Position, type Span, scaleOf, spanAt } from "./positions";
+import { boundPosition, cellPosition, NO_WINDOW, type Position, type Span, scaleOf, spanAt } from "./scales";
 import type { Range } from "./scope";
 
 /** Some of a delta's rows, or without bounds all those of a full load. */

@@ -49,9 +49,11 @@ export class Contest {
     const candidates = lacking.counted();
     const watermark = subject.delta?.watermark;
     const newest = await watermark?.source.highest(watermark.reading, window.columns, window.high);
+    // Any row at all beats one with no watermark.
+    const rivals = { ...window, low: window.includesNull ? null : window.low, high: newest ?? window.high };
 
     const leaders = new Map<string, Leader>();
-    await readSource(subject, { window: { ...window, high: newest ?? window.high }, ranked: true }, async (rows) => {
+    await readSource(subject, { window: rivals, ranked: true }, async (rows) => {
       const keyComparer = rowComparer(rows.columns, this.keys, "source");
       for await (const { read, fingerprints } of sortedSource(subject, survey, rows)) {
         const keys = keyComparer.read(read).fingerprints;
