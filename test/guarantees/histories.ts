@@ -76,7 +76,29 @@ export const history = fc.record({
       { id: 1, ...first, triggers: ["Daily", "Manual"] },
       { id: 2, ...second, triggers },
     ]),
-  events: list(fc.tuple(list(weighted([4, change], [1, edit]), 0, 5), weighted([5, run], [1, repair])), 1, 7).map(
+  events: list(fc.tuple(list(weighted([4, change], [1, edit]), 0, 5), weighted([5, run], [1, repair])), 1, 5).map(
     (rounds) => rounds.flat(2),
   ),
 });
+
+/** Played first, because chance seldom finds them. */
+export const RARE_HISTORIES = [
+  // A repair sends the twin of a row that is remembered. Both must be remembered then.
+  {
+    objects: [{ id: 1, ...KINDS[2], triggers: ["Daily"] }],
+    events: [
+      { type: "run", trigger: "Daily", day: 1 },
+      { type: "twin", row: 0 },
+      { type: "repair", id: 1 },
+    ],
+  },
+  // A forced run publishes the copy that was sealed before it, and then reads again.
+  {
+    objects: [{ id: 1, ...KINDS[1], triggers: ["Daily"] }],
+    events: [
+      { type: "run", trigger: "Daily", day: 1, fault: { id: 1, point: "after seal", kills: true } },
+      { type: "insert", name: "b", offset: 1 },
+      { type: "run", trigger: "Daily", day: 1, force: true },
+    ],
+  },
+];

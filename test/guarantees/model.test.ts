@@ -6,7 +6,7 @@ import { repairObjects } from "../../src/operations/repair";
 import { interceptSteps } from "../support/copy-steps";
 import { sqlite } from "../support/engines";
 import { createSite, delta } from "../support/site";
-import { FAILURE_POINTS, history, KILL_POINTS, KINDS, LAST_DAY } from "./histories";
+import { FAILURE_POINTS, history, KILL_POINTS, KINDS, LAST_DAY, RARE_HISTORIES } from "./histories";
 import { Oracle, TRIGGER_LOOKBACKS, textOf } from "./oracle";
 import { slotOf } from "./processes";
 
@@ -256,7 +256,8 @@ test(
     await fc.assert(
       fc.asyncProperty(history, (history) => play(product, history, note)),
       {
-        numRuns: HISTORIES,
+        numRuns: RARE_HISTORIES.length + HISTORIES,
+        examples: RARE_HISTORIES.map((rare) => [rare]),
         seed: SEED,
         includeErrorInReport: true,
       },
