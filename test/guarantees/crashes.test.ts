@@ -107,7 +107,6 @@ onEveryEngine((engine) => {
       await fleet.run(6);
       await fleet.expectSettled();
     },
-    600_000,
   );
 
   withSignals("a repair survives SIGKILL too", async () => {
@@ -153,7 +152,6 @@ onEveryEngine((engine) => {
         await fleet.expectSettled();
       }
     },
-    300_000,
   );
 });
 

@@ -7,6 +7,9 @@ import { blobLake } from "../support/lakes";
 import { createSite, delta } from "../support/site";
 import { slotOf } from "./processes";
 
+// Each new connection to Babelfish takes seconds, and these tests make many.
+jest.setTimeout(600_000);
+
 const START = "2024-01-01T00:00:00";
 
 /** `late`: its source also gets rows below the watermark. */

@@ -90,7 +90,6 @@ onEveryEngine((engine) => {
       await running;
       expect([await fleet.state(), await fleet.staging()]).toEqual([fleet.upToDate(), []]);
     },
-    600_000,
   );
 
   test("a frozen holder cannot publish rows that its successor has found refused, and is about to read again", async () => {

@@ -1,6 +1,5 @@
-// A process that runs a trigger from dist/, or without an order a repair,
-// parks its copies at the given points, and sends itself a signal.
-// It prints a line of JSON when all are parked, and another if the run ends.
+// A process that runs a trigger from dist/, or without an order a repair, parks its copies at the given points, and
+// sends itself a signal. It prints a line of JSON when all are parked, and another if the run ends.
 const { writeSync } = require("node:fs");
 const { setImmediate } = require("node:timers/promises");
 const { loadConfig } = require("../../dist/config/load");
