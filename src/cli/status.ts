@@ -1,5 +1,7 @@
 import { type TriggerStatus, triggerStatuses } from "../operations/status";
+import { graphStatuses } from "../operations/task-history";
 import type { Flags, Outcome } from "./outcome";
+import { graphStatusLines } from "./task-status";
 import { columns, countsText, failureLines, retryHint } from "./text";
 import { withWorkspace } from "./with-workspace";
 
@@ -32,9 +34,11 @@ function advice({ triggerName, lastRun, failures }: TriggerStatus, flags: Flags)
 export function status(flags: Flags): Promise<Outcome> {
   return withWorkspace(flags, async (workspace) => {
     const triggers = await triggerStatuses(workspace);
-    if (triggers.length === 0)
-      return { json: { triggers }, lines: [`No runs yet, and ${workspace.config.file} has no triggers.`] };
+    const graphs = await graphStatuses(workspace);
     const table = columns([["TRIGGER", "SLOT", "STATUS", "OBJECTS", "NEXT"], ...triggers.map(tableRow)]);
-    return { json: { triggers }, lines: [...table, ...triggers.flatMap((trigger) => advice(trigger, flags))] };
+    const lines = triggers.length > 0 ? [...table, ...triggers.flatMap((trigger) => advice(trigger, flags))] : [];
+    if (graphs.length > 0) lines.push(...(lines.length > 0 ? [""] : []), ...graphStatusLines(graphs, flags));
+    if (lines.length === 0) lines.push(`No runs yet, and ${workspace.config.file} has no triggers.`);
+    return { json: { triggers, graphs }, lines };
   });
 }

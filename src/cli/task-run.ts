@@ -2,7 +2,7 @@ import { runGraphHere } from "../operations/task-runs";
 import type { GraphOrder } from "../tasks/open-graph";
 import { untilInterrupted } from "./interrupt";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
-import { taskCommand, taskLines } from "./task-text";
+import { taskCommand, taskLines, tasksText } from "./task-text";
 import { rowCount } from "./text";
 import { withWorkspace } from "./with-workspace";
 
@@ -30,9 +30,7 @@ function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
       }),
     );
     const { root, runId, status, tasks, error } = report;
-    const counts = new Map<string, number>();
-    for (const task of tasks) counts.set(task.status, (counts.get(task.status) ?? 0) + 1);
-    const summary = `${root} ${status}: ${[...counts].map(([state, count]) => `${count} ${state}`).join(", ")}.`;
+    const summary = `${root} ${status}: ${tasksText(tasks)}.`;
     const lines = [
       summary,
       ...taskLines(

@@ -1,3 +1,4 @@
+import { groupBy } from "../ledger/tables";
 import type { TaskReport } from "../ledger/task-history";
 import type { Flags } from "./outcome";
 import { columns, shellWord } from "./text";
@@ -21,6 +22,13 @@ export function taskLines(tasks: TaskReport[], indent: string): string[] {
     ]),
     indent,
   );
+}
+
+/** `3 succeeded, 1 failed` */
+export function tasksText(tasks: TaskReport[]): string {
+  return groupBy(tasks, ({ status }) => status)
+    .map((group) => `${group.length} ${group[0].status}`)
+    .join(", ");
 }
 
 /** A command line to paste. */

@@ -34,6 +34,11 @@ export class Connections {
     return this.share("scripts", name);
   }
 
+  interrupting<T>(name: string, labels: string[], work: () => Promise<T>): Promise<T> {
+    const settings = this.settings.get(name);
+    return (settings && connectorFor(settings).interrupting?.(settings, this.surroundings, labels, work)) ?? work();
+  }
+
   /** Never shared, so that long reads cannot keep the ledger from renewing their leases. The caller closes it. */
   control(name: string): Promise<Database> {
     return this.open("control", name);

@@ -22,6 +22,16 @@ export interface Connector<Settings> {
   scripts?(settings: Settings, surroundings: Surroundings): Promise<ScriptRunner>;
   /** Given with `scripts`. */
   syntax?: Syntax;
+  /**
+   * Stops the scripts that have these labels, in any process, while `work` runs. It is for an engine on which a script
+   * can lock a ledger in the same database.
+   */
+  interrupting?<T>(
+    settings: Settings,
+    surroundings: Surroundings,
+    labels: string[],
+    work: () => Promise<T>,
+  ): Promise<T>;
 }
 
-export type Role = Exclude<keyof Connector<unknown>, "syntax">;
+export type Role = Exclude<keyof Connector<unknown>, "syntax" | "interrupting">;

@@ -25,7 +25,7 @@ export interface Pruned {
 }
 
 /** A database that nothing names as a sink may be a source, which is never opened for writing. */
-async function sinkNames({ config, ledger }: Workspace): Promise<string[]> {
+export async function sinkNames({ config, ledger }: Workspace): Promise<string[]> {
   const used = new Set([...config.pipelines.map(({ sink }) => sink), ...(await readSinkNames(await ledger()))]);
   return [...config.connections].flatMap(([name, settings]) => {
     const { sink, source } = connectorFor(settings);
@@ -84,11 +84,11 @@ export async function prune(workspace: Workspace, writable: WritableLedger, prun
 }
 
 /** Prunes, unless that has been done in the last day. */
-export async function pruneIfDue(workspace: Workspace, stop: AbortSignal): Promise<Pruned | undefined> {
+export async function pruneIfDue(workspace: Workspace, stop: AbortSignal, work = prune): Promise<Pruned | undefined> {
   const writable = await workspace.writableLedger();
   if (!(await takeTurnToPrune(writable.ledger))) return undefined;
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(new Error("Pruning ran out of time.")), DAILY_LIMIT_MS);
   const signal = AbortSignal.any([stop, overdue.signal]);
-  return prune(workspace, writable, { dryRun: false, signal }).finally(() => clearTimeout(timer));
+  return work(workspace, writable, { dryRun: false, signal }).finally(() => clearTimeout(timer));
 }

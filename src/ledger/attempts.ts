@@ -1,6 +1,6 @@
 import { type RawBuilder, type Selectable, type SelectQueryBuilder, sql } from "kysely";
 import { changed, type Ledger } from "./ledger";
-import { hasDied } from "./processes";
+import { leased } from "./liveness";
 import { type AttemptKey, type AttemptStatus, type CopyStatus, type Db, type Tables, UNFINISHED } from "./tables";
 
 export type AttemptRow = Selectable<Tables["attempts"]> & { leased: number };
@@ -18,13 +18,7 @@ export function ofAttempt({ runId, attempt }: AttemptKey): RawBuilder<boolean> {
 }
 
 export function selectAttempts(ledger: Ledger, db: Db): SelectQueryBuilder<Tables, "attempts", AttemptRow> {
-  const leased = sql<number>`case when ${sql.ref("lease_until")} > ${ledger.now()} then 1 else 0 end`;
-  return db.selectFrom("attempts").selectAll().select(leased.as("leased"));
-}
-
-/** Whether something is still working on the attempt. */
-export function isLive({ status, leased, process }: AttemptRow): boolean {
-  return status === "running" && leased === 1 && !(process && hasDied(process));
+  return db.selectFrom("attempts").selectAll().select(leased(ledger).as("leased"));
 }
 
 export function runningAttempt(ledger: Ledger, runId: string): Promise<AttemptRow | undefined> {

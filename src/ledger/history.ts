@@ -1,8 +1,9 @@
 import type { Selectable } from "kysely";
 import type { Slot } from "../control/slots";
 import type { Bounds } from "../model/watermarks";
-import { type AttemptRow, type Counts, isLive, ofAttempt, selectAttempts, tally } from "./attempts";
+import { type AttemptRow, type Counts, ofAttempt, selectAttempts, tally } from "./attempts";
 import type { Ledger } from "./ledger";
+import { isLive } from "./liveness";
 import {
   type AttemptKey,
   type AttemptStatus,

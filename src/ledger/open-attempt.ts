@@ -1,9 +1,10 @@
 import { Refusal } from "../model/errors";
-import { type AttemptRow, endAttempt, isLive, selectAttempts } from "./attempts";
+import { type AttemptRow, endAttempt, selectAttempts } from "./attempts";
 import { beginAttempt, type Starter } from "./begin-attempt";
 import { readTwoColumns, writeTwoColumns } from "./control-rows";
 import { adoptWaitingEdits, sameColumns, storeEdits } from "./hand-edits";
 import type { Ledger } from "./ledger";
+import { isLive } from "./liveness";
 import { type Intent, type PlannedObject, planOpening, readStanding, type Standing } from "./opening-plan";
 import { refuseOldSlot } from "./retention";
 import { addRuns, type Run } from "./runs";

@@ -1,7 +1,7 @@
-import { connectorFor } from "../connectors/registry";
+import { roleProblem } from "../connectors/registry";
 import type { Setup } from "../connectors/sink";
+import { sinkNames } from "../copy/prune";
 import type { Workspace } from "../copy/workspace";
-import { readSinkNames } from "../ledger/control-rows";
 import { LEDGER_VERSION, ledgerGrants, migrate, pendingStatements } from "../ledger/migrate";
 import { receiptConnections } from "../tasks/graphs";
 
@@ -12,11 +12,12 @@ export interface MigrationReport extends Setup {
   sinks: (Setup & { connection: string })[];
 }
 
-async function sinkSetups({ config, connections, ledger }: Workspace): Promise<MigrationReport["sinks"]> {
-  const used = new Set([...config.pipelines.map(({ sink }) => sink), ...(await readSinkNames(await ledger()))]);
+async function sinkSetups(workspace: Workspace): Promise<MigrationReport["sinks"]> {
+  const { config, connections } = workspace;
   const setups: MigrationReport["sinks"] = [];
-  for (const [connection, settings] of config.connections) {
-    if (!used.has(connection) || !connectorFor(settings).sink) continue;
+  for (const connection of await sinkNames(workspace)) {
+    // Only a database has anything to set up, and opening any other store could sign in to it.
+    if (roleProblem(config.connections, connection, "scripts")) continue;
     const setup = await (await connections.sink(connection)).setup?.();
     if (setup) setups.push({ connection, ...setup });
   }

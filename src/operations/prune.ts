@@ -1,8 +1,9 @@
-import { type Pruned, prune } from "../copy/prune";
+import type { Pruned } from "../copy/prune";
 import type { Workspace } from "../copy/workspace";
 import { hasLedger } from "../ledger/migrate";
 import { notePruning, readLedgerId } from "../ledger/retention";
 import { formatDuration } from "../model/durations";
+import { pruneWithTasks } from "../tasks/prune";
 
 export interface PruneReport extends Pruned {
   dryRun: boolean;
@@ -15,7 +16,7 @@ export async function pruneNow(workspace: Workspace, dryRun: boolean): Promise<P
   const report = { dryRun, retention: formatDuration(ledger.settings.retention) };
   if (!(await hasLedger(ledger))) return { ...report, runs: 0, outputs: 0, sinks: [] };
   const writable = dryRun ? { ledger, ledgerId: await readLedgerId(ledger) } : await workspace.writableLedger();
-  const pruned = await prune(workspace, writable, { dryRun, signal: new AbortController().signal });
+  const pruned = await pruneWithTasks(workspace, writable, { dryRun, signal: new AbortController().signal });
   if (!dryRun) await notePruning(ledger);
   return { ...report, ...pruned };
 }

@@ -8,7 +8,7 @@ import type { ActivityContext } from "../orchestration/activity-context";
 import { runGraphInProcess } from "../orchestration/in-process";
 import { type GraphOrder, type OpenedGraph, openGraph } from "../tasks/open-graph";
 import type { Runner } from "./start";
-import { requestCancel } from "./task-cancel";
+import { stopGraph } from "./task-cancel";
 import { requireGraphRun } from "./task-history";
 
 export interface GraphReport extends Pick<GraphAttemptReport, "attempt" | "status" | "changedTasks" | "tasks"> {
@@ -39,12 +39,11 @@ export async function runGraphHere(
   // The cancel goes through the ledger like any other, and leaves the finalizer to run.
   let cancelling: Promise<unknown> | undefined;
   const cancel = (): void => {
-    cancelling = requestCancel(workspace, root, runId).catch(() => {});
+    cancelling = stopGraph(workspace, root, { runId }).catch(() => {});
   };
   if (signal?.aborted) cancel();
   signal?.addEventListener("abort", cancel);
   try {
-    await cancelling;
     let latest = opened.attempt;
     const noteRetry = (attempt: number): void => {
       latest = attempt;

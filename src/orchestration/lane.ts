@@ -1,5 +1,4 @@
-import { messageOf } from "../model/errors";
-import type { Ending, LaneInput, LaneResult, Step, Steps } from "./steps";
+import { type ChildResult, type Ending, givingUp, type LaneInput, type Step, type Steps } from "./steps";
 
 /** Each replay reads the whole history, so a long one makes a run quadratic. */
 const ACTIONS_PER_HISTORY = 100;
@@ -7,7 +6,7 @@ const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 15_000;
 
 /** Copies one object after another until none is left to claim. */
-export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, LaneResult>> {
+export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, ChildResult>> {
   const { runId, attempt, triggerName, slot } = input;
   let pause = FIRST_PAUSE_MS;
   try {
@@ -25,7 +24,6 @@ export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, La
     }
     return { continueAs: input };
   } catch (error) {
-    // Durable Functions appends kilobytes of .NET stack.
-    return { result: { error: messageOf(error).split("\n")[0]?.slice(0, 500) } };
+    return givingUp(error);
   }
 }

@@ -6,10 +6,12 @@ import { type Group, type GroupRequest, nextGroup } from "../ledger/groups";
 import { listObjects } from "../ledger/history";
 import type { CopyKey } from "../ledger/leases";
 import type { AttemptKey } from "../ledger/tables";
-import { listed, Refusal, type RefusalKind } from "../model/errors";
+import { listed } from "../model/errors";
+import { pruneWithTasks } from "../tasks/prune";
 import type { ActivityContext } from "./activity-context";
 import { briefCause } from "./brief-cause";
 import { type OpenedAttempt, openRun, type RunOrder, stopIfAbandoned } from "./open-run";
+import { type Opening, openedOrRefused } from "./opening";
 
 /** The ledger knows these from the run's id. They are passed down so that each step of a history shows them. */
 export interface RunLabel {
@@ -17,20 +19,13 @@ export interface RunLabel {
   slot: Slot;
 }
 
-export type OpenOutcome = { opened: OpenedAttempt } | { refused: RefusalKind; message: string };
 export type StockOutcome = Stock & { failures?: string };
 
-async function open(
-  context: ActivityContext,
+function open(
+  { workspace, hasEnded }: ActivityContext,
   { order, token }: { order: RunOrder; token: string },
-): Promise<OpenOutcome> {
-  try {
-    return { opened: await openRun(context.workspace, order, { token, hasEnded: context.hasEnded }) };
-  } catch (error) {
-    // As a value, because Durable Functions retries whatever is thrown.
-    if (error instanceof Refusal) return { refused: error.kind, message: context.workspace.explain(error) };
-    throw error;
-  }
+): Promise<Opening<OpenedAttempt>> {
+  return openedOrRefused(workspace, openRun(workspace, order, { token, hasEnded }));
 }
 
 async function middleLevel(context: ActivityContext, request: GroupRequest & RunLabel): Promise<Group> {
@@ -67,7 +62,7 @@ async function interrupt({ workspace }: ActivityContext, key: AttemptKey): Promi
 
 /** Returns what went wrong, for the history to show. Nothing is thrown, since Durable Functions would retry it. */
 async function pruneDaily({ workspace, stop }: ActivityContext, _: AttemptKey): Promise<{ error?: string }> {
-  const error = await pruneIfDue(workspace, stop).then(
+  const error = await pruneIfDue(workspace, stop, pruneWithTasks).then(
     (pruned) => pruned?.sinks.find((sink) => sink.error)?.error,
     (cause) => workspace.explain(cause),
   );

@@ -19,7 +19,6 @@ export type LaneInput = GroupRequest & RunLabel;
 export interface ChildResult {
   error?: string;
 }
-export type LaneResult = ChildResult;
 
 export function givingUp(error: unknown): { result: ChildResult } {
   // Durable Functions appends kilobytes of .NET stack.
@@ -33,7 +32,7 @@ export type Child =
 export interface Lanes {
   /** Lets the lanes work for up to this long. Returns true if all have ended. */
   wait(milliseconds: number): Step<boolean>;
-  join(): Step<LaneResult[]>;
+  join(): Step<ChildResult[]>;
 }
 
 /** All that an orchestrator may do. Durable Functions and the in-process driver each implement it. */

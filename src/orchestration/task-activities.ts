@@ -11,7 +11,8 @@ import {
   settleStep,
   takeStep,
 } from "../ledger/task-steps";
-import { listed, Refusal, type RefusalKind } from "../model/errors";
+import { leasePulse } from "../model/beating";
+import { listed } from "../model/errors";
 import { closeGraph } from "../tasks/close-graph";
 import { findTask } from "../tasks/graphs";
 import { endAbandoned, type GraphOrder, type OpenedGraph, openGraph } from "../tasks/open-graph";
@@ -20,8 +21,7 @@ import { timeLimit } from "../tasks/time-limit";
 import type { ActivityContext } from "./activity-context";
 import { briefCause } from "./brief-cause";
 import { advanceCopyTask, type CopyOrder, type CopyProgress, copyOf } from "./copy-task";
-
-export type OpenGraphOutcome = { opened: OpenedGraph } | { refused: RefusalKind; message: string };
+import { type Opening, openedOrRefused } from "./opening";
 
 export interface TaskRequest extends StepKey, StepRef {
   root: string;
@@ -43,17 +43,11 @@ const LONGEST_WAIT_MS = 5_000;
 
 const REDEFINED = "The task's definition changed while the run was under way. Retry with --allow-changed.";
 
-async function open(
-  context: ActivityContext,
-  { order, token }: { order: GraphOrder; token: string },
-): Promise<OpenGraphOutcome> {
-  try {
-    return { opened: await openGraph(context.workspace, order, { token, hasEnded: context.hasEnded }) };
-  } catch (error) {
-    // As a value, because Durable Functions retries whatever is thrown.
-    if (error instanceof Refusal) return { refused: error.kind, message: context.workspace.explain(error) };
-    throw error;
-  }
+function open(
+  { workspace, hasEnded }: ActivityContext,
+  input: { order: GraphOrder; token: string },
+): Promise<Opening<OpenedGraph>> {
+  return openedOrRefused(workspace, openGraph(workspace, input.order, { token: input.token, hasEnded }));
 }
 
 async function work(context: ActivityContext, held: HeldStep, { copying }: TaskRequest): Promise<CopyProgress> {
@@ -71,7 +65,7 @@ async function runTask(context: ActivityContext, request: TaskRequest): Promise<
   const { runId, attempt, position, name } = request;
   const key = { runId, attempt, position };
   const ledger = await context.workspace.ledger();
-  const longestWaitMs = Math.min((ledger.settings.lease * 1_000) / 4, LONGEST_WAIT_MS);
+  const longestWaitMs = leasePulse(ledger.settings.lease, LONGEST_WAIT_MS).intervalMs;
   // Terminating an orchestration leaves its branches running. They learn of it here.
   await endAbandoned(ledger, request.root, context);
   let reply = await takeStep(ledger, key, randomUUID());

@@ -1,8 +1,9 @@
 import type { GraphOrder, OpenedGraph } from "../tasks/open-graph";
 import { fork } from "./branch";
+import { notOpened } from "./opening";
 import type { Ending, Step, Steps } from "./steps";
 import type { GraphStock } from "./task-activities";
-import type { TopLevelResult } from "./top-level";
+import { pruneAfter, type TopLevelResult } from "./top-level";
 
 /** A caller that must answer "already running" at once opens the attempt itself. */
 export type TaskGraphInput = { order: GraphOrder; token: string } | { opened: OpenedGraph };
@@ -20,19 +21,10 @@ function conclude(
   };
 }
 
-/** It has no say in the result, and the next day's run prunes again. */
-function* prune(steps: Steps, { runId, attempt }: OpenedGraph): Step<void> {
-  try {
-    yield* steps.call("Prune", { runId, attempt });
-  } catch {}
-}
-
 /** One attempt of a graph's run, and then each of its automatic retries. */
 export function* taskGraph(steps: Steps, input: TaskGraphInput): Step<Ending<TaskGraphInput, TopLevelResult>> {
   const outcome = "opened" in input ? input : yield* steps.call("OpenGraph", input);
-  if ("refused" in outcome) {
-    return { result: { status: outcome.refused === "conflict" ? "not started" : "refused", message: outcome.message } };
-  }
+  if ("refused" in outcome) return { result: notOpened(outcome) };
   const { opened } = outcome;
   const { root, runId, attempt } = opened;
   steps.showStatus({ root, runId, attempt, status: "running" });
@@ -42,7 +34,7 @@ export function* taskGraph(steps: Steps, input: TaskGraphInput): Step<Ending<Tas
   if (!error) ({ error } = yield* fork(steps, opened, yield* steps.call("ClaimFinalizer", { runId, attempt })));
   const stock = yield* steps.call("CloseGraph", opened);
   steps.showStatus({ root, runId, attempt, status: stock.status, ...stock.counts });
-  if (!stock.retrying && stock.status !== "cancelled") yield* prune(steps, opened);
+  if (!stock.retrying) yield* pruneAfter(steps, opened, stock.status);
   return stock.retrying
     ? { continueAs: { opened: { ...opened, attempt: attempt + 1 } } }
     : { result: conclude(opened, stock, error) };

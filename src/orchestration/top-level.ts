@@ -1,4 +1,6 @@
+import type { AttemptKey } from "../ledger/tables";
 import type { OpenedAttempt, RunOrder } from "./open-run";
+import { notOpened } from "./opening";
 import type { StockOutcome } from "./run-activities";
 import type { Ending, Step, Steps } from "./steps";
 
@@ -57,22 +59,22 @@ function conclude(
 }
 
 /** Pruning rides on an attempt, so that an idle app wakes no database. It has no say in the result. */
-function* finish(steps: Steps, opened: OpenedAttempt, stock: StockOutcome, laneError?: string): Step<TopLevelResult> {
+export function* pruneAfter(steps: Steps, { runId, attempt }: AttemptKey, status: StockOutcome["status"]): Step<void> {
   try {
-    if (stock.status === "succeeded" || stock.status === "failed") {
-      yield* steps.call("Prune", { runId: opened.runId, attempt: opened.attempt });
-    }
+    if (status === "succeeded" || status === "failed") yield* steps.call("Prune", { runId, attempt });
   } catch {
     // Only the host can fail that activity, and the next day's attempt prunes again.
   }
+}
+
+function* finish(steps: Steps, opened: OpenedAttempt, stock: StockOutcome, laneError?: string): Step<TopLevelResult> {
+  yield* pruneAfter(steps, opened, stock.status);
   return conclude(opened, stock, laneError);
 }
 
 export function* topLevel(steps: Steps, input: TopLevelInput): Step<Ending<TopLevelInput, TopLevelResult>> {
   const outcome = "opened" in input ? input : yield* steps.call("OpenAttempt", input);
-  if ("refused" in outcome) {
-    return { result: { status: outcome.refused === "conflict" ? "not started" : "refused", message: outcome.message } };
-  }
+  if ("refused" in outcome) return { result: notOpened(outcome) };
   const { opened } = outcome;
   const before = yield* look(steps, opened);
   if (before.status !== "running") return { result: yield* finish(steps, opened, before) };

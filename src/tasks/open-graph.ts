@@ -83,8 +83,7 @@ export async function addAttempt(
 async function clearTheWay({ ledger, db, graph }: Locked, runId?: string): Promise<void> {
   for (const open of await openTaskAttempts(ledger, db, graph.root)) {
     const status = statusOf(open);
-    const isInTheWay = !graph.overlap || open.run_id === runId;
-    if (!isInTheWay) continue;
+    if (graph.overlap && open.run_id !== runId) continue;
     if (status === "running") {
       const running = `"${graph.root}" is already running, as attempt ${open.attempt} of run ${open.run_id}`;
       throw new Refusal(`${running}. Wait for it, or cancel it.`, "conflict", open.run_id);
@@ -133,11 +132,9 @@ async function openRetry(
   if (!run && request.runId !== undefined) throw noSuchRun(graph.root, request.runId);
   if (!run) throw new Refusal(`Cannot retry "${graph.root}": it has never run. Start a run.`);
   const last = { runId: run.id, attempt: run.attempt };
-  // Read first: superseding an attempt would date its end to now.
-  const lastAttempt = await readTaskAttempt(ledger, db, last);
   await clearTheWay(locked, run.id);
   const changes = changesSince(await readSteps(db, last), graph);
-  checkRetry(graph.root, lastAttempt, changes, request, now);
+  checkRetry(graph.root, await readTaskAttempt(ledger, db, last), changes, request, now);
   const key = { runId: run.id, attempt: run.attempt + 1 };
   await addAttempt(locked, key, { ...caller, startedBy: order.startedBy, changed: changedNames(changes) });
   return key;

@@ -40,8 +40,11 @@ function describe({ edited, added, removed }: Changes): string {
   ]);
 }
 
-function endOf({ opened_at, started_at, finished_at }: TaskAttemptRow): number {
-  return Date.parse(opened_at) + (new Date(finished_at ?? started_at).getTime() - new Date(started_at).getTime());
+/** An attempt whose process died ended with its lease, however much later that was noticed. */
+function endOf({ opened_at, started_at, finished_at, lease_until }: TaskAttemptRow): number {
+  const time = (value: string): number => new Date(value).getTime();
+  const end = Math.min(time(finished_at ?? lease_until), time(lease_until));
+  return time(opened_at) + Math.max(0, end - time(started_at));
 }
 
 /** Snowflake's three conditions, for a run whose last attempt is over. */

@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Interrupted } from "../connectors/scripts/engine";
 import type { Script } from "../connectors/scripts/script";
 import type { Workspace } from "../copy/workspace";
+import type { Ledger } from "../ledger/ledger";
 import { taskKey } from "../ledger/task-attempts";
-import { type HeldStep, renewStep, type StepResult } from "../ledger/task-steps";
-import { beating } from "../model/beating";
+import { type HeldStep, renewStep, type StepResult, type StepRow } from "../ledger/task-steps";
+import { beating, leasePulse } from "../model/beating";
 import { retryTransient } from "../model/retry";
 import type { TimeLimit } from "./time-limit";
 
@@ -13,6 +15,17 @@ const LONGEST_BEAT_MS = 1_000;
 const OUTCOME_UNKNOWN =
   "The process that ran the task stopped, and with transaction: false it cannot be told how far it got. " +
   "A retry runs it from its start.";
+
+/** The name by which a cancel reaches this task's script, and no other. */
+export function stepLabel({ run_id, attempt, position }: StepRow): string {
+  return `${run_id} ${attempt} ${position}`;
+}
+
+/** A cancel that had to stop the script first is still to be written. Going on now would let it stop the finalizer too. */
+async function awaitCancel(ledger: Ledger, held: HeldStep): Promise<StepResult> {
+  for (let looks = 0; looks < 50 && (await renewStep(ledger, held)); looks++) await sleep(100);
+  return { status: "cancelled" };
+}
 
 /** Runs a task's SQL until it ends, is cancelled or runs out of time. */
 export async function runSqlTask(
@@ -34,14 +47,14 @@ export async function runSqlTask(
     if (!(await renewStep(ledger, held))) stop.abort(new Interrupted());
   };
   try {
-    await beating(Math.min((ledger.settings.lease * 1_000) / 4, LONGEST_BEAT_MS), beat, async () => {
+    await beating(leasePulse(ledger.settings.lease, LONGEST_BEAT_MS), beat, async () => {
       const scripts = await retryTransient(() => workspace.connections.scripts(connection), signal);
       await scripts.run({
         script,
         values: { slot: run.slot, run_id: runId, attempt },
         // The finalizer runs once in each attempt, and any other task once in the run.
         receipt: { ledgerId, runId, taskKey: taskKey(step.name) + (step.finalizer ? `-${attempt}` : "") },
-        labels: [run.root_key, runId],
+        labels: [run.root_key, runId, stepLabel(step)],
         signal,
       });
     });
@@ -49,7 +62,7 @@ export async function runSqlTask(
   } catch (thrown) {
     const cause = signal.aborted ? signal.reason : thrown;
     return cause instanceof Interrupted
-      ? { status: "cancelled" }
+      ? awaitCancel(ledger, held)
       : { status: "failed", error: workspace.explain(cause) };
   } finally {
     clearTimeout(timer);

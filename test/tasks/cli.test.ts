@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { sqlite } from "../support/engines";
-import { createTaskSite, states } from "./task-site";
+import { until } from "../support/waiting";
+import { createTaskSite, isLocked, states } from "./task-site";
 
 test("run, history, retry and graph, as a person and a program see them", async () => {
   const site = await createTaskSite(sqlite);
@@ -17,6 +18,10 @@ test("run, history, retry and graph, as a person and a program see them", async 
   expect(failed.code).toBe(1);
   expect(failed.stdout).toMatch(
     /^a failed: 3 succeeded, 1 failed, 1 skipped\.\n {2}failed +c .*NOT NULL.*\n {2}skipped +d\nTo go on from there: tidemark task retry a\n$/,
+  );
+
+  expect((await site.cli("status")).stdout).toMatch(
+    /\n\nGRAPH .*\na .* failed +3 succeeded, 1 failed, 1 skipped .* 04:00:00 UTC\n\na failed\.\n +failed +c /,
   );
 
   await site.breakTasks();
@@ -53,6 +58,7 @@ test.each([
   site.define({ a: {}, b: { after: "a", sql: `${site.note("b")}; ${site.endless}` }, tidy: { finalize: "a" } });
   const running = site.startCli(["task", "run", "a", "--json"]);
   await site.untilTask("a", "b");
+  await until(() => isLocked(site));
   await stop(site, running);
   const { code, json } = await running.ended;
   expect([code, json.status, states(json)]).toEqual([

@@ -1,26 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import Sqlite from "better-sqlite3";
 import { claimFirstSteps, takeStep } from "../../src/ledger/task-steps";
 import { runActivity } from "../../src/orchestration/activities";
 import { openGraph } from "../../src/tasks/open-graph";
 import { PROJECT_ROOT } from "../support/cli";
 import { onEveryEngine, sqlite, unlessBabelfish } from "../support/engines";
 import { gate, until } from "../support/waiting";
-import { createTaskSite, errorOf, states } from "./task-site";
+import { createTaskSite, errorOf, isLocked, states } from "./task-site";
 
 const NOW = () => ({ at: new Date().toISOString() });
-
-function isLocked(file) {
-  const database = new Sqlite(file, { timeout: 200 });
-  try {
-    return !database.exec("begin immediate");
-  } catch (error) {
-    return error.code === "SQLITE_BUSY";
-  } finally {
-    database.close();
-  }
-}
 
 /** Runs the graph in a process that dies as soon as its second task has committed. */
 function dieAfterSecondCommit(site) {
@@ -126,7 +114,7 @@ onEveryEngine((engine) => {
         JSON.stringify(await site.db.query(`select lease_until from ${site.db.table("tidemark_task_attempts")}`));
       const before = await lease();
       // A heartbeat shows that the statement is well under way. On SQLite, its lock does.
-      await until(async () => (engine === sqlite ? isLocked(site.db.settings.path) : (await lease()) !== before));
+      await until(async () => (engine === sqlite ? isLocked(site) : (await lease()) !== before));
       child.kill("SIGKILL");
       await ended;
       site.define({ a: {}, b: { after: "a" } });

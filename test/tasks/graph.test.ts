@@ -1,9 +1,10 @@
+import { pruneNow } from "../../src/operations/prune";
 import { cancelGraph } from "../../src/operations/task-cancel";
 import { graphStatuses } from "../../src/operations/task-history";
 import { runGraphHere } from "../../src/operations/task-runs";
 import { setSuspended } from "../../src/operations/task-suspension";
-import { pruneTasks } from "../../src/tasks/prune";
 import { onEveryEngine, sqlite } from "../support/engines";
+import { gate } from "../support/waiting";
 import { createTaskSite, errorOf, numberedTasks, states } from "./task-site";
 
 /** The tasks have a file of their own, and `other` is a third, so that one that runs long blocks nothing else. */
@@ -81,14 +82,23 @@ onEveryEngine((engine) => {
       );
     };
     for (const [index, days] of [16, 13, 99].entries()) await idleFor(days, ids[index]);
-    const prune = async (dryRun) =>
-      pruneTasks(site.shared(), await site.shared().writableLedger(), { dryRun, signal: new AbortController().signal });
-    for (const dryRun of [true, false]) expect(await prune(dryRun)).toEqual({ taskRuns: 1, receiptErrors: [] });
+    for (const dryRun of [true, false]) expect(await pruneNow(site.shared(), dryRun)).toMatchObject({ runs: 1 });
     for (const table of ["task_receipts", "task_steps", "task_attempts"]) {
       const rows = await site.db.query(`select run_id from ${site.db.table(`tidemark_${table}`)}`);
       expect(rows.map((row) => row.run_id).sort()).toEqual(ids.slice(1).sort());
     }
   });
+});
+
+test("a graph's run does the day's pruning", async () => {
+  const site = await createTaskSite(sqlite);
+  site.define({ a: {} });
+  await site.runGraph("a");
+  await site.db.run(
+    "update tidemark_task_attempts set lease_until = '2000-01-01'; update tidemark_ledger set pruned_at = '2000-01-01'",
+  );
+  const { runId } = await site.runGraph("a");
+  expect(await site.db.query("select run_id from tidemark_task_receipts")).toEqual([{ run_id: runId }]);
 });
 
 test("a success starts the count of failures again", async () => {
@@ -138,6 +148,19 @@ test("a slow branch delays no fast one; runs do not overlap; a cancel still runs
   expect(await running).toMatchObject({ attempt: 1, status: "cancelled" });
   expect(await site.entries()).toEqual(["a", "tidy"]);
   await expect(cancelGraph(site.shared(), "a")).rejects.toThrow("is not running");
+});
+
+test("a cancel that lands just before a task locks the ledger's file still stops it", async () => {
+  const site = await createTaskSite(sqlite);
+  site.define({ a: { sql: site.endless }, tidy: { finalize: "a" } });
+  const workspace = site.workspace();
+  const starting = gate(await workspace.connections.scripts("dw"), "run");
+  const running = site.runGraph("a", { workspace });
+  await starting.reached;
+  const cancelling = cancelGraph(site.shared(), "a");
+  await site.untilTask("a", "a", "cancelled");
+  starting.open();
+  expect([await cancelling, states(await running)]).toMatchObject([[{ status: "cancelled" }], { tidy: "succeeded" }]);
 });
 
 test("with overlap two runs go side by side, and one can be cancelled alone", async () => {

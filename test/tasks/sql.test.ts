@@ -1,7 +1,10 @@
 import { migrateLedger } from "../../src/operations/migrate";
+import { pruneNow } from "../../src/operations/prune";
+import { setSuspended } from "../../src/operations/task-suspension";
 import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
 import { createSite } from "../support/site";
-import { createTaskSite, errorOf, states, withTasks } from "./task-site";
+import { until } from "../support/waiting";
+import { createTaskSite, errorOf, isLocked, states, withTasks } from "./task-site";
 
 /** The ledger is on SQLite, since only the tasks' own database is under test. */
 async function createSqlSite(engine, options) {
@@ -58,6 +61,11 @@ onEveryEngine((engine) => {
     expect(await site.entries()).toEqual(["a"]);
   });
 
+  test("a misspelt parameter fails with the names of the real ones", async () => {
+    const site = await createSqlSite(engine);
+    expect(errorOf(await site.runSql("select :runid"), "a")).toMatch("The parameters are :slot, :run_id, :attempt.");
+  });
+
   test("one task's temporary table is not the next one's", async () => {
     const site = await createSqlSite(engine);
     const sql = engine === sqlserver ? "create table #work (n int)" : "create temp table work (n int)";
@@ -85,6 +93,19 @@ describeOn(sqlite, () => {
     );
   });
 
+  test("the ledger outwaits a task of its own process that holds the file's lock for over a minute", async () => {
+    const site = await createTaskSite(sqlite);
+    site.define({ a: { sql: site.endless, timeout: "2s" } });
+    const running = site.runGraph("a");
+    await site.untilTask("a", "a");
+    await until(() => isLocked(site));
+    const real = Date.now;
+    let calls = 0;
+    const clock = jest.spyOn(Date, "now").mockImplementation(() => real() + 10_000 * calls++);
+    const suspended = await setSuspended(site.shared(), "a", true).finally(() => clock.mockRestore());
+    expect([suspended.suspended, (await running).status]).toEqual([true, "failed"]);
+  });
+
   test("a configuration with only tasks needs no control table, and can be given one later", async () => {
     const site = await withTasks(await createSite(sqlite));
     const full = site.config;
@@ -92,7 +113,8 @@ describeOn(sqlite, () => {
     await site.db.rename("MainControlTable_mx1", "away");
     site.define({ a: {} });
     const { runId } = await site.runGraph("a");
-    for (const command of ["status", "prune", "migrate"]) expect(await site.cli(command)).toMatchObject({ code: 0 });
+    expect(await pruneNow(site.shared(), false)).toMatchObject({ runs: 0, sinks: [{ connection: "lake" }] });
+    expect((await migrateLedger(site.shared(), true)).statements).toEqual([]);
 
     await site.db.rename("away", "MainControlTable_mx1");
     await site.createTable("t");
@@ -172,6 +194,13 @@ describeOn(sqlserver, () => {
     const site = await createSqlSite(sqlserver);
     const report = await site.runSql(`${site.note("before")}; ${middle}; ${site.note("after")}`);
     expect([errorOf(report, "a"), await site.entries()]).toEqual([expect.stringContaining(message), []]);
+  });
+
+  test("USE hides neither the task's receipt nor the next task's database", async () => {
+    const site = await createSqlSite(sqlserver);
+    const sql = `${site.note("here")}\nGO\nuse master`;
+    site.define({ a: { sql }, b: { after: "a", sql, transaction: false }, c: { after: "b" } });
+    expect([(await site.runGraph("a")).status, await site.entries()]).toEqual(["succeeded", ["here", "here", "c"]]);
   });
 
   test("a script that forces a commit is not run again until a person has looked", async () => {

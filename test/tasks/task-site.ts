@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import Sqlite from "better-sqlite3";
 import { stringify } from "yaml";
 import { findGraphRuns } from "../../src/operations/task-history";
 import { runGraphHere } from "../../src/operations/task-runs";
@@ -14,6 +15,18 @@ export function states({ tasks }) {
 
 export function errorOf({ tasks }, name) {
   return tasks.find((task) => task.name === name).error;
+}
+
+/** Whether something keeps hold of the write lock of a SQLite site's file. */
+export function isLocked(site) {
+  const database = new Sqlite(site.db.settings.path, { timeout: 200 });
+  try {
+    return !database.exec("begin immediate");
+  } catch (error) {
+    return error.code === "SQLITE_BUSY";
+  } finally {
+    database.close();
+  }
 }
 
 /** Gives a site tasks, whose SQL runs in its connection `dw` and writes to the table `log` there. */

@@ -26,7 +26,7 @@ export interface ScriptSession extends Pick<Session, "run"> {
 
 export interface SessionOptions {
   signal: AbortSignal;
-  /** The names by which `interrupting` reaches the session. */
+  /** The names by which `Connector.interrupting` reaches the session. */
   labels?: string[];
   /** Set if the session is to begin a transaction. */
   transactional?: boolean;
@@ -44,13 +44,8 @@ export interface ScriptEngine {
     grants: string[];
   };
   session<T>(options: SessionOptions, work: (session: ScriptSession) => Promise<T>): Promise<T>;
-  /**
-   * Stops the sessions with this label, in any process, while `work` runs. It is for an engine on which a running
-   * script keeps a cancel from being written to the ledger.
-   */
-  interrupting?<T>(label: string, work: () => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 
-/** Thrown in a session that `interrupting` has stopped. */
+/** Thrown in a session that `Connector.interrupting` has stopped. */
 export class Interrupted extends Error {}

@@ -1,9 +1,10 @@
-import { messageOf, TransientError } from "../../model/errors";
+import { listed, messageOf, TransientError } from "../../model/errors";
 import { retryTransient } from "../../model/retry";
 import type { Setup } from "../sink";
 import { Interrupted, type ScriptEngine, type ScriptSession, type SessionOptions, type Values } from "./engine";
 import { type ReceiptKey, TaskReceipts } from "./receipts";
 import type { Script } from "./script";
+import { PARAMETERS } from "./tokens";
 
 export interface ScriptRequest extends Pick<SessionOptions, "signal" | "labels"> {
   script: Script;
@@ -11,10 +12,11 @@ export interface ScriptRequest extends Pick<SessionOptions, "signal" | "labels">
   receipt: ReceiptKey;
 }
 
-const CHORE_TIMEOUT_MS = 120_000;
+const SETUP_TIMEOUT_MS = 120_000;
 /** Tasks that start together race to create the schema, and then the table. */
 const RACES_TO_LOSE = 2;
 
+const KNOWN_PARAMETERS = `The parameters are ${listed(PARAMETERS.map((name) => `:${name}`))}.`;
 const UNBALANCED =
   "The SQL ended the task's transaction, or left one of its own open. " +
   "Give each BEGIN TRANSACTION one COMMIT and follow a ROLLBACK with THROW, or set transaction: false.";
@@ -47,28 +49,22 @@ export class ScriptRunner {
     });
   }
 
-  interrupting<T>(label: string, work: () => Promise<T>): Promise<T> {
-    return this.engine.interrupting?.(label, work) ?? work();
-  }
-
   setup(): Promise<Setup> {
-    return this.chore((session) => this.receipts.setup(session));
+    return this.engine.session({ signal: AbortSignal.timeout(SETUP_TIMEOUT_MS) }, (session) =>
+      this.receipts.setup(session),
+    );
   }
 
-  runsWithReceipts(ledgerId: string): Promise<string[]> {
-    return this.chore((session) => this.receipts.runIds(session, ledgerId));
+  runsWithReceipts(ledgerId: string, signal: AbortSignal): Promise<string[]> {
+    return this.engine.session({ signal }, (session) => this.receipts.runIds(session, ledgerId));
   }
 
-  forgetRun(ledgerId: string, runId: string): Promise<void> {
-    return this.chore((session) => this.receipts.forget(session, ledgerId, runId));
+  forgetRun(ledgerId: string, runId: string, signal: AbortSignal): Promise<void> {
+    return this.engine.session({ signal }, (session) => this.receipts.forget(session, ledgerId, runId));
   }
 
   close(): Promise<void> {
     return this.engine.close();
-  }
-
-  private chore<T>(work: (session: ScriptSession) => Promise<T>): Promise<T> {
-    return this.engine.session({ signal: AbortSignal.timeout(CHORE_TIMEOUT_MS) }, work);
   }
 
   private async runOnce(request: ScriptRequest): Promise<void> {
@@ -106,6 +102,7 @@ export class ScriptRunner {
     for (const statement of script.statements) {
       for (let times = 0; times < statement.times; times++) {
         await session.execute(statement).catch((error) => {
+          if (statement.hasStrayName && error instanceof Error) error.message += `\n${KNOWN_PARAMETERS}`;
           throw script.statements.length > 1 ? withContext(error, `In the SQL from line ${statement.line}`) : error;
         });
         if (depth !== undefined && (await session.depth()) !== depth) throw new Error(UNBALANCED);

@@ -16,6 +16,8 @@ export interface Statement {
   line: number;
   times: number;
   pieces: (string | { parameter: Parameter })[];
+  /** It holds something like `:name` that is no parameter, which may be why it fails. */
+  hasStrayName: boolean;
 }
 
 export interface Script {
@@ -39,7 +41,10 @@ function toStatement({ tokens, times }: Part): Statement {
     if (kind === "parameter") pieces.push({ parameter: text.slice(1).toLowerCase() as Parameter }, "");
     else pieces[pieces.length - 1] += text;
   }
-  return { line: tokens.find(isCode)?.line ?? 1, times, pieces };
+  const hasStrayName = /[\s(,=]:[a-z]/i.test(
+    tokens.map(({ kind, text }) => (["word", "mark"].includes(kind) ? text : " ")).join(""),
+  );
+  return { line: tokens.find(isCode)?.line ?? 1, times, pieces, hasStrayName };
 }
 
 /** Throws what is wrong with the script, worded to follow its name. */

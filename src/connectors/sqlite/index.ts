@@ -2,6 +2,7 @@ import path from "node:path";
 import { z } from "zod";
 import type { Connector } from "../connector";
 import { timeZone } from "../sql/settings";
+import { interrupting } from "./stop-files";
 import { sqliteSyntax } from "./syntax";
 
 export const sqliteSettings = z.strictObject({ type: z.literal("sqlite"), path: z.string().min(1), timeZone });
@@ -12,6 +13,7 @@ export const sqlite: Connector<z.infer<typeof sqliteSettings>> = {
   sink: async (settings, { folder }) => (await import("./writer")).sqliteSink(path.resolve(folder, settings.path)),
   scripts: async (settings, { folder }) =>
     (await import("./scripts")).sqliteScripts(path.resolve(folder, settings.path)),
+  interrupting: (settings, { folder }, labels, work) => interrupting(path.resolve(folder, settings.path), labels, work),
   syntax: sqliteSyntax,
   control: async (settings, { folder }) =>
     (await import("./database")).sqliteDatabase(path.resolve(folder, settings.path)),

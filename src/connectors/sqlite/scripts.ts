@@ -1,17 +1,10 @@
-import { randomUUID } from "node:crypto";
-import { realpathSync, statSync } from "node:fs";
-import { rm, writeFile } from "node:fs/promises";
-import { setTimeout } from "node:timers/promises";
-import { beating } from "../../model/beating";
-import { digest } from "../../model/digest";
 import { Interrupted, RECEIPTS_TABLE, type ScriptSession, type SessionOptions, type Values } from "../scripts/engine";
 import { render } from "../scripts/script";
 import { ScriptRunner } from "../scripts/script-runner";
 import { whileLocking } from "./file";
 import { ScriptProcess } from "./script-process";
+import { heeding } from "./stop-files";
 import { openAnchor } from "./writer";
-
-const LOOK_FOR_STOP_MS = 100;
 
 function sessionOn(child: ScriptProcess): ScriptSession {
   let bound: Values;
@@ -48,46 +41,22 @@ class Sessions {
 
   constructor(private readonly file: string) {}
 
-  /**
-   * The database may be locked by the very sessions that are to stop, so they are told through a file beside it. They
-   * heed a change in that file, and so not one that a crash has left behind.
-   */
-  async interrupting<T>(label: string, work: () => Promise<T>): Promise<T> {
-    const file = this.stopFile(label);
-    const touch = (): Promise<void> => writeFile(file, randomUUID());
-    return beating(LOOK_FOR_STOP_MS, touch, work).finally(() => rm(file, { force: true }));
-  }
-
   async session<T>(options: SessionOptions, work: (session: ScriptSession) => Promise<T>): Promise<T> {
     const interrupted = new AbortController();
     const signal = AbortSignal.any([options.signal, interrupted.signal]);
-    const stopFiles = (options.labels ?? []).map((label) => this.stopFile(label));
-    const look = (): string =>
-      stopFiles.map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? "").join("");
-    const atStart = look();
-    const watch = setInterval(
-      () => ["", atStart].includes(look()) || interrupted.abort(new Interrupted()),
-      LOOK_FOR_STOP_MS,
-    );
     const start = (): Promise<T> => whileLocking(() => this.inChild(signal, work));
+    const stop = (): void => interrupted.abort(new Interrupted());
     try {
-      return await (options.transactional ? this.inTurn(signal, start) : start());
+      return await heeding(this.file, options.labels ?? [], stop, () =>
+        options.transactional ? this.inTurn(signal, start) : start(),
+      );
     } catch (error) {
-      // The cancel is written first, or it would also stop a finalizer that began meanwhile.
-      for (let looks = 0; interrupted.signal.aborted && look() !== "" && looks < 50; looks++)
-        await setTimeout(LOOK_FOR_STOP_MS);
       throw signal.aborted ? signal.reason : error;
-    } finally {
-      clearInterval(watch);
     }
   }
 
   async close(): Promise<void> {
     await this.idle?.kill();
-  }
-
-  private stopFile(label: string): string {
-    return `${this.file}-stop-${digest(label)}`;
   }
 
   /** A file has one writer, so transactions queue here instead of each waiting in a process of its own. */
@@ -123,7 +92,7 @@ class Sessions {
 
 export async function sqliteScripts(file: string): Promise<ScriptRunner> {
   const anchor = await openAnchor(file);
-  const sessions = new Sessions(realpathSync(file));
+  const sessions = new Sessions(file);
   return new ScriptRunner({
     placeholder: () => "?",
     receipts: {
@@ -133,7 +102,6 @@ export async function sqliteScripts(file: string): Promise<ScriptRunner> {
       grants: [],
     },
     session: (options, work) => sessions.session(options, work),
-    interrupting: (label, work) => sessions.interrupting(label, work),
     close: () => sessions.close().finally(() => anchor.close()),
   });
 }
