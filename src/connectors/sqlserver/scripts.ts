@@ -99,12 +99,17 @@ async function withConnection<T>(
   const connection = await lender.acquire(pool).catch(rethrow);
   const cancel = (): void => void connection.cancel();
   signal.addEventListener("abort", cancel);
+  // Not every server's reset undoes a USE.
+  const spoil = (): void => {
+    connection.hasError = true;
+  };
+  connection.once("databaseChange", spoil);
   try {
-    const result = await work(connection);
-    connection.hasError = await new Promise((resolve) => connection.reset((error) => resolve(Boolean(error))));
+    const result = await work(connection).finally(() => connection.off("databaseChange", spoil));
+    connection.hasError ||= await new Promise((resolve) => connection.reset((error) => resolve(Boolean(error))));
     return result;
   } catch (error) {
-    connection.hasError = true;
+    spoil();
     throw signal.aborted ? signal.reason : error;
   } finally {
     signal.removeEventListener("abort", cancel);
