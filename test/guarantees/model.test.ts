@@ -131,7 +131,7 @@ class Product {
       return "killed";
     }
     const outcome = ({ status, rows, error }) =>
-      error && !/injected|died 3 times/.test(error) ? error : status === "copied" ? rows : status;
+      error && !/injected|died 3 times|would double them/.test(error) ? error : status === "copied" ? rows : status;
     return Object.fromEntries(objects.map((object) => [object.id, outcome(object)]));
   }
 

@@ -23,6 +23,12 @@ function without(rows, others) {
   });
 }
 
+/** Those of the rows that `verify` looks at. */
+function compared({ bounds, watermark, replaces }, rows) {
+  if (bounds.length === 0) return [];
+  return rows.filter(({ hour }) => replaces || (hour > Math.min(...bounds) && hour <= watermark));
+}
+
 export class Oracle {
   source = [];
   runs = new Map();
@@ -58,17 +64,24 @@ export class Oracle {
     return this.copyAll(run, selected, fault);
   }
 
-  /** `verify --repair --only id`, which copies nothing unless rows are missing. */
+  /** `verify --repair --only id`, which does nothing unless a copy is sealed or rows are missing. */
   repair({ id, fault }) {
     const object = this.objects[id - 1];
-    if (object.sealed || object.bounds.length === 0 || this.missing(object).length === 0) return {};
+    if (!object.sealed && this.missing(object).length === 0) return {};
     const run = { repairs: true, attempt: 1 };
     object.inRun.set(run, { done: false, forcedIn: 0 });
     return this.copyAll(run, [object], fault);
   }
 
-  missing({ sink, bounds, watermark, replaces, upserts }) {
-    const due = this.source.filter(({ hour }) => replaces || (hour > Math.min(...bounds) && hour <= watermark));
+  /** To a repair, a table in which no row matches looks as if a trigger rewrote them, and it refuses to add to it. */
+  seemsRewritten(object) {
+    const [due, published] = [compared(object, this.source).length, compared(object, object.sink).length];
+    return object.intoTable && !object.upserts && this.missing(object).length === due && published >= due;
+  }
+
+  missing(object) {
+    const { sink, upserts } = object;
+    const due = compared(object, this.source);
     if (!upserts) return without(due, sink);
     return due.filter((row) => !sink.some((old) => old.id === row.id && textOf(old) === textOf(row)));
   }
@@ -141,7 +154,10 @@ export class Oracle {
     }
     for (;;) {
       if (object.sealed) this.note(object.sealed.run === run ? "seal finished by its run" : "seal finished by another");
-      else {
+      else if (run.repairs && (this.missing(object).length === 0 || this.seemsRewritten(object))) {
+        object.deaths = 0;
+        return this.missing(object).length === 0 ? 0 : "failed";
+      } else {
         const sealed = this.read(run, object);
         if (sealed.rows.length > 0) at("inside stage");
         at("after stage");
@@ -195,21 +211,18 @@ export class Oracle {
     copy.memory = {
       watermark: copy.end,
       first: Math.max(memory.first, firstHour(copy.end, largest)),
-      rows: [...memory.rows.filter(({ hour }) => hour < first), ...read],
+      rows: [...memory.rows, ...rows],
     };
     return { ...copy, rows };
   }
 
-  /** It reads from the lowest window that lacks a row, and what it sends is remembered as well. */
+  /** What a repair sends is remembered as well. */
   readMissing(object) {
     const rows = this.missing(object);
     this.note("missing rows repaired");
     if (!object.deduplicates || object.upserts || object.memory?.watermark !== object.watermark) return { rows };
-    const low = Math.max(...object.bounds.filter((bound) => rows.every(({ hour }) => hour > bound)));
-    const held = [...object.memory.rows, ...rows];
-    const gone = without(held, this.source).filter(({ hour }) => hour > low);
     if (rows.some(({ hour }) => hour >= object.memory.first)) this.note("repair remembered");
-    return { rows, memory: { ...object.memory, rows: without(held, gone) } };
+    return { rows, memory: { ...object.memory, rows: [...object.memory.rows, ...rows] } };
   }
 
   publish(object) {
@@ -229,6 +242,10 @@ export class Oracle {
     const state = object.inRun.get(run);
     if (state.forcedIn > attempt) return this.note("forced past a sealed copy");
     Object.assign(state, { done: true, lookback: undefined });
-    if (object.written.run === run) object.columns.flag = object.written.flag = 1;
+    const { columns, written } = object;
+    if (written.run !== run) return;
+    // A hand edit that no run has taken in yet stays.
+    if (columns.day === written.day) columns.flag = 1;
+    written.flag = 1;
   }
 }
