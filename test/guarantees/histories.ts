@@ -92,6 +92,16 @@ export const RARE_HISTORIES = [
       { type: "repair", id: 1 },
     ],
   },
+  // A row is changed in place, and then changed back.
+  {
+    objects: [{ id: 1, ...KINDS[2], triggers: ["Daily"] }],
+    events: [
+      { type: "run", trigger: "Daily", day: 1 },
+      { type: "update", row: 0, name: "b", offset: 0 },
+      { type: "run", trigger: "Daily", day: 2 },
+      { type: "update", row: 0, name: "a", offset: 0 },
+    ],
+  },
   // A forced run publishes the copy that was sealed before it, and then reads again.
   {
     objects: [{ id: 1, ...KINDS[1], triggers: ["Daily"] }],

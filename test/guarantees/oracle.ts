@@ -211,9 +211,16 @@ export class Oracle {
     copy.memory = {
       watermark: copy.end,
       first: Math.max(memory.first, firstHour(copy.end, largest)),
-      rows: [...memory.rows, ...rows],
+      rows: this.remembered(memory, rows),
     };
     return { ...copy, rows };
+  }
+
+  /** A row that has left the source stays remembered, unless one with its watermark is sent. */
+  remembered(memory, sent) {
+    const held = [...memory.rows, ...sent];
+    const replaced = without(held, this.source).filter(({ hour }) => sent.some((row) => row.hour === hour));
+    return without(held, replaced);
   }
 
   /** What a repair sends is remembered as well. */
@@ -222,7 +229,7 @@ export class Oracle {
     this.note("missing rows repaired");
     if (!object.deduplicates || object.upserts || object.memory?.watermark !== object.watermark) return { rows };
     if (rows.some(({ hour }) => hour >= object.memory.first)) this.note("repair remembered");
-    return { rows, memory: { ...object.memory, rows: [...object.memory.rows, ...rows] } };
+    return { rows, memory: { ...object.memory, rows: this.remembered(object.memory, rows) } };
   }
 
   publish(object) {
