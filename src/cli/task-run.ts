@@ -34,7 +34,7 @@ function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
     const lines = [
       summary,
       ...taskLines(
-        tasks.filter((task) => task.status !== "succeeded" && task.status !== "kept"),
+        tasks.filter((task) => task.reason || (task.status !== "succeeded" && task.status !== "kept")),
         "  ",
       ),
     ];

@@ -12,6 +12,8 @@ export interface FoundTable {
 export interface Database {
   dialect: Dialect;
   types: Record<StorageType, string>;
+  /** Whether one long transaction keeps every lease from being renewed. */
+  hasOneWriter?: boolean;
   /** The table or view as the catalogue spells it. */
   findTable(name: TableName, db: QueryExecutorProvider): Promise<FoundTable | undefined>;
   /** The database's own clock, in UTC. */

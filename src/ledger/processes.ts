@@ -18,16 +18,24 @@ function inspect(pid: number): { hasEnded: boolean; started?: string } | undefin
 
 export const THIS_PROCESS = `${process.pid}.${inspect(process.pid)?.started ?? ""}@${hostname()}`;
 
+/** Undefined for a process of another machine. */
+function exists(holder: string): boolean | undefined {
+  const [, pid, started, machine] = /^(\d+)\.?(\d*)@(.*)$/s.exec(holder) ?? [];
+  if (machine !== hostname()) return undefined;
+  const found = inspect(Number(pid));
+  if (found) return !found.hasEnded && (started === "" || started === found.started);
+  try {
+    return process.kill(Number(pid), 0);
+  } catch (error) {
+    return codeOf(error) !== "ESRCH";
+  }
+}
+
 /** True only for a process of this machine that is known to be gone. Any other holder is waited for. */
 export function hasDied(holder: string): boolean {
-  const [, pid, started, machine] = /^(\d+)\.?(\d*)@(.*)$/s.exec(holder) ?? [];
-  if (machine !== hostname()) return false;
-  const found = inspect(Number(pid));
-  if (found) return found.hasEnded || (started !== "" && started !== found.started);
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) === "ESRCH";
-  }
+  return exists(holder) === false;
+}
+
+export function livesHere(holder: string): boolean {
+  return exists(holder) === true;
 }

@@ -1,13 +1,17 @@
-import type { Insertable, Selectable, SelectQueryBuilder } from "kysely";
+import { type Insertable, type Selectable, type SelectQueryBuilder, sql } from "kysely";
 import { digest } from "../model/digest";
 import { ofAttempt } from "./attempts";
 import { changed, type Ledger } from "./ledger";
 import { leased } from "./liveness";
-import { type AttemptKey, type AttemptStatus, type Db, inChunks, type Tables } from "./tables";
+import { type AttemptKey, type AttemptStatus, type Db, flag, inChunks, type Tables } from "./tables";
 import { ACTIVE } from "./task-tables";
 
 export type TaskRunRow = Selectable<Tables["task_runs"]>;
-export type TaskAttemptRow = Selectable<Tables["task_attempts"]> & { leased: number };
+export type TaskAttemptRow = Selectable<Tables["task_attempts"]> & {
+  leased: number;
+  /** Whether a task can lock the ledger, and so keep its own attempt from being renewed. */
+  lockable: number;
+};
 export type PlannedStep = Omit<Insertable<Tables["task_steps"]>, "run_id" | "attempt">;
 export type NewAttempt = Pick<
   Tables["task_attempts"],
@@ -23,7 +27,10 @@ export function selectTaskAttempts(
   ledger: Ledger,
   db: Db,
 ): SelectQueryBuilder<Tables, "task_attempts", TaskAttemptRow> {
-  return db.selectFrom("task_attempts").selectAll().select(leased(ledger).as("leased"));
+  return db
+    .selectFrom("task_attempts")
+    .selectAll()
+    .select([leased(ledger).as("leased"), sql.lit(flag(ledger.database.hasOneWriter === true)).as("lockable")]);
 }
 
 export function readTaskAttempt(ledger: Ledger, db: Db, key: AttemptKey): Promise<TaskAttemptRow> {

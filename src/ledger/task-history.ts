@@ -1,6 +1,7 @@
 import type { Slot } from "../control/slots";
 import type { Ledger } from "./ledger";
 import { isLive } from "./liveness";
+import { livesHere } from "./processes";
 import { type AttemptStatus, type Db, groupBy, inChunks } from "./tables";
 import { readTaskRuns, selectTaskAttempts, type TaskAttemptRow, type TaskRunRow } from "./task-attempts";
 import { readSteps, type StepRow } from "./task-steps";
@@ -15,7 +16,7 @@ export interface TaskReport {
   /** The run of the trigger that it copies. */
   copyRunId?: string;
   error?: string;
-  /** Given if a suspension is why it was skipped. */
+  /** Why it was skipped, if for a suspension, or why a copy had nothing to do. */
   reason?: string;
 }
 
@@ -43,7 +44,8 @@ export interface GraphRunReport {
 /** An attempt that nothing works on any more is over, though no one has written that yet. */
 export function statusOf(attempt: TaskAttemptRow): AttemptStatus {
   if (attempt.status !== "running" || isLive(attempt)) return attempt.status;
-  return attempt.cancelled ? "cancelled" : "interrupted";
+  if (attempt.cancelled) return "cancelled";
+  return attempt.lockable && attempt.process && livesHere(attempt.process) ? "running" : "interrupted";
 }
 
 function isoTime(time: string | null): string | undefined {
@@ -65,7 +67,7 @@ function toTaskReport(step: StepRow, isOver: boolean): TaskReport {
     finishedAt,
     durationMs: startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : undefined,
     copyRunId: step.copy_run_id ?? undefined,
-    [step.status === "skipped" ? "reason" : "error"]: step.note ?? undefined,
+    [step.status === "skipped" || step.status === "succeeded" ? "reason" : "error"]: step.note ?? undefined,
   };
 }
 

@@ -25,7 +25,7 @@ export interface HeldStep extends StepKey {
   secondsInAttempt: number;
 }
 
-export type StepResult = { status: "succeeded" | "cancelled" } | { status: "failed"; error: string };
+export type StepResult = { status: "succeeded" | "cancelled"; reason?: string } | { status: "failed"; error: string };
 
 /** Who claims the first tasks of an attempt, and who its finalizer. */
 const OPENER = -1;
@@ -152,7 +152,11 @@ export function settleStep(
     const record = stepRow(db, held)
       .where("holder", "=", held.holder)
       .where("status", "in", succeeded ? ["running", "cancelled"] : ["running"])
-      .set({ status: result.status, note: "error" in result ? result.error : undefined, finished_at: ledger.now() });
+      .set({
+        status: result.status,
+        note: "error" in result ? result.error : result.reason,
+        finished_at: ledger.now(),
+      });
     if (await changed(record)) {
       for (const children of inChunks(succeeded ? (JSON.parse(held.step.children) as number[]) : [], 1_000)) {
         await db

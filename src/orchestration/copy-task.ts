@@ -52,9 +52,15 @@ async function open(context: ActivityContext, held: HeldStep, triggerName: strin
 }
 
 async function resultOf(ledger: Ledger, copy: AttemptKey): Promise<StepResult> {
-  const { status } = await ledger.query((db) =>
-    db.selectFrom("attempts").select("status").where(ofAttempt(copy)).executeTakeFirstOrThrow(),
+  const {
+    status,
+    listed: objects,
+    skipped,
+  } = await ledger.query((db) =>
+    db.selectFrom("attempts").select(["status", "listed", "skipped"]).where(ofAttempt(copy)).executeTakeFirstOrThrow(),
   );
+  if (status === "succeeded" && skipped === objects)
+    return { status, reason: `Nothing was copied: every object had already succeeded in run ${copy.runId}.` };
   if (status === "succeeded" || status === "cancelled") return { status };
   const failed = (await listObjects(ledger, copy)).filter((object) => object.status === "failed");
   const causes = listed(failed.map(({ name, error }) => `${name} (${error})`));

@@ -2,13 +2,14 @@ import type { TaskGraph } from "../config/task-graphs";
 import { slotAt } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import type { Ledger } from "../ledger/ledger";
-import type { AttemptKey, Db } from "../ledger/tables";
+import type { AttemptKey, AttemptStatus, Db } from "../ledger/tables";
 import {
   addTaskAttempt,
   endTaskAttempt,
   openTaskAttempts,
   readTaskAttempt,
   readTaskRuns,
+  type TaskAttemptRow,
   taskKey,
 } from "../ledger/task-attempts";
 import { statusOf } from "../ledger/task-history";
@@ -79,16 +80,18 @@ export async function addAttempt(
   await addTaskAttempt(ledger, db, key, values, steps);
 }
 
+function refuseIfRunning({ root }: TaskGraph, open: TaskAttemptRow): Exclude<AttemptStatus, "running"> {
+  const status = statusOf(open);
+  if (status !== "running") return status;
+  const running = `"${root}" is already running, as attempt ${open.attempt} of run ${open.run_id}`;
+  throw new Refusal(`${running}. Wait for it, or cancel it.`, "conflict", open.run_id);
+}
+
 /** Ends the attempts that nothing works on, and refuses if a live one is in the way. */
 async function clearTheWay({ ledger, db, graph }: Locked, runId?: string): Promise<void> {
   for (const open of await openTaskAttempts(ledger, db, graph.root)) {
-    const status = statusOf(open);
     if (graph.overlap && open.run_id !== runId) continue;
-    if (status === "running") {
-      const running = `"${graph.root}" is already running, as attempt ${open.attempt} of run ${open.run_id}`;
-      throw new Refusal(`${running}. Wait for it, or cancel it.`, "conflict", open.run_id);
-    }
-    await endTaskAttempt(ledger, db, { runId: open.run_id, attempt: open.attempt }, status);
+    await endTaskAttempt(ledger, db, { runId: open.run_id, attempt: open.attempt }, refuseIfRunning(graph, open));
   }
 }
 
@@ -163,6 +166,11 @@ export async function openGraph(workspace: Workspace, order: GraphOrder, caller:
   const { ledger } = await workspace.writableLedger();
   const { token } = caller;
   await endAbandoned(ledger, graph.root, caller);
+  // Before waiting for a lock that the running attempt's task may hold.
+  if (ledger.database.hasOneWriter && !graph.overlap) {
+    for (const open of await ledger.query((db) => openTaskAttempts(ledger, db, graph.root)))
+      if (open.token !== token) refuseIfRunning(graph, open);
+  }
   const key = await ledger.exclusively(async (db): Promise<AttemptKey> => {
     const ofToken = db.selectFrom("task_attempts").select(["run_id", "attempt"]).where("token", "=", token);
     const repeated = await ofToken.orderBy("attempt").executeTakeFirst();

@@ -13,6 +13,8 @@ export function planAttempt(
 ): PlannedStep[] {
   const steps: PlannedStep[] = [];
   const children = graph.tasks.map((): number[] => []);
+  // What a child waits for in each task's place. A skipped task still keeps its children behind its own parents.
+  const standsFor: number[][] = [];
   for (const [position, { name, definition, parents, finalizer }] of graph.tasks.entries()) {
     const step: PlannedStep = {
       position,
@@ -29,11 +31,12 @@ export function planAttempt(
     else if (position > 0 && isSuspended(name)) Object.assign(step, { status: "skipped", note: "It is suspended." });
     else if (parents.length > 0 && parents.every((parent) => steps[parent]?.status === "skipped"))
       Object.assign(step, { status: "skipped", note: "It follows only from suspended tasks." });
-    for (const parent of step.status === "pending" ? parents : []) {
-      if (steps[parent]?.status !== "pending") continue;
+    const awaited = new Set(parents.flatMap((parent) => standsFor[parent] ?? []));
+    for (const parent of step.status === "pending" ? awaited : []) {
       children[parent]?.push(position);
       step.waiting_for++;
     }
+    standsFor.push(step.status === "pending" ? [position] : step.status === "skipped" ? [...awaited] : []);
     steps.push(step);
   }
   return steps.map((step, position) => ({ ...step, children: JSON.stringify(children[position]) }));

@@ -128,6 +128,23 @@ test("a suspended task is skipped with those that follow only from it; a suspend
   expect(states(await site.runGraph("a"))).toMatchObject({ off: "succeeded", only: "succeeded" });
 });
 
+test("a suspended task still keeps those below it behind those above it", async () => {
+  const site = await createTaskSite(sqlite);
+  site.define({
+    a: {},
+    extract: { after: "a" },
+    clean: { after: "extract" },
+    dimensions: { after: "a" },
+    publish: { after: ["clean", "dimensions"] },
+  });
+  await setSuspended(site.shared(), "clean", true);
+  await site.breakTasks("extract");
+  expect(states(await site.runGraph("a"))).toMatchObject({ extract: "failed", publish: "skipped" });
+  await site.breakTasks();
+  await site.retryGraph("a");
+  expect(await site.entries()).toEqual(["a", "dimensions", "extract", "publish"]);
+});
+
 test("a slow branch delays no fast one; runs do not overlap; a cancel still runs the finalizer", async () => {
   const site = await createRoomySite();
   site.define({

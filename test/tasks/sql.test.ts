@@ -1,5 +1,6 @@
 import { migrateLedger } from "../../src/operations/migrate";
 import { pruneNow } from "../../src/operations/prune";
+import { cancelGraph } from "../../src/operations/task-cancel";
 import { setSuspended } from "../../src/operations/task-suspension";
 import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
 import { createSite } from "../support/site";
@@ -106,6 +107,32 @@ describeOn(sqlite, () => {
     expect([suspended.suspended, (await running).status]).toEqual([true, "failed"]);
   });
 
+  test("a task that keeps its own lease from being renewed still runs, and a second start is refused at once", async () => {
+    const site = await createTaskSite(sqlite, { control: { lease: "1s" } });
+    site.define({ a: { sql: site.endless } });
+    const running = site.runGraph("a");
+    await until(() => isLocked(site));
+    const lapsed = "select 1 from tidemark_task_attempts where julianday(lease_until) < julianday('now')";
+    await until(async () => (await site.db.query(lapsed)).length > 0);
+    expect(await site.cli("task", "run", "a")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("already running"),
+    });
+    await cancelGraph(site.shared(), "a");
+    expect((await running).status).toBe("cancelled");
+  });
+
+  test("turning foreign keys off, which a transaction would ignore, is refused", async () => {
+    const site = await createSqlSite(sqlite);
+    await site.dw.run(`create table parent (id int primary key); create table child (id references parent on delete cascade);
+      insert into parent values (1); insert into child values (1)`);
+    const sql = "PRAGMA foreign_keys=OFF;\nbegin; drop table parent; commit;";
+    expect(() => site.runSql(sql)).toThrow(/turns foreign_keys off on line 1.*transaction: false/);
+    expect((await site.runSql(sql, { transaction: false })).status).toBe("succeeded");
+    expect(await site.dw.query("select id from child")).toEqual([{ id: 1 }]);
+    expect((await site.runSql("pragma foreign_keys = 'on'; select 1")).status).toBe("succeeded");
+  });
+
   test("a configuration with only tasks needs no control table, and can be given one later", async () => {
     const site = await withTasks(await createSite(sqlite));
     const full = site.config;
@@ -153,6 +180,14 @@ describeOn(postgres, () => {
     ]);
   });
 
+  test.each(["create temp view v as select :slot", "do $$ begin perform :slot; end $$"])(
+    "%s fails at once, naming the setting to read instead",
+    async (sql) => {
+      const error = errorOf(await (await createSqlSite(postgres)).runSql(sql), "a");
+      expect(error).toMatch(/read current_setting\('tidemark.slot'\)\.$/);
+    },
+  );
+
   test("a transient fault runs the transaction again", async () => {
     const site = await createSqlSite(postgres);
     const tries = `${site.dw.schema}.tries`;
@@ -194,6 +229,12 @@ describeOn(sqlserver, () => {
     const site = await createSqlSite(sqlserver);
     const report = await site.runSql(`${site.note("before")}; ${middle}; ${site.note("after")}`);
     expect([errorOf(report, "a"), await site.entries()]).toEqual([expect.stringContaining(message), []]);
+  });
+
+  test("a script's own transaction may span its batches", async () => {
+    const site = await createSqlSite(sqlserver);
+    const report = await site.runSql(`begin transaction\nGO\n${site.note("once")}\nGO\ncommit\nGO`);
+    expect([report.status, await site.entries()]).toEqual(["succeeded", ["once"]]);
   });
 
   test("USE hides neither the task's receipt nor the next task's database", async () => {

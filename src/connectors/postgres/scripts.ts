@@ -1,5 +1,5 @@
 import pg from "pg";
-import { codeOf } from "../../model/errors";
+import { codeOf, messageOf } from "../../model/errors";
 import { RECEIPTS_TABLE, type ScriptSession, type Values } from "../scripts/engine";
 import { render } from "../scripts/script";
 import { ScriptRunner } from "../scripts/script-runner";
@@ -20,8 +20,16 @@ const WATCH_CLIENT = "set client_connection_check_interval = 1000";
 /** A procedure that commits, and a statement such as VACUUM. */
 const NOT_IN_TRANSACTION = ["2D000", "25001"];
 
+const PROTOCOL_VIOLATION = "08P01";
+const SYNTAX_ERROR = "42601";
+
 function explain(error: unknown): never {
-  if (!NOT_IN_TRANSACTION.includes(codeOf(error) ?? "")) return rethrow(error);
+  const code = codeOf(error) ?? "";
+  if (code === PROTOCOL_VIOLATION || (code === SYNTAX_ERROR && messageOf(error).includes('":"'))) {
+    const remedy = "Where a parameter cannot stand, as in a view or a DO block, read current_setting('tidemark.slot')";
+    throw new Error(`${translate(error).message}. ${remedy}.`);
+  }
+  if (!NOT_IN_TRANSACTION.includes(code)) return rethrow(error);
   throw new Error(`${translate(error).message}. If it must run outside a transaction, set transaction: false.`);
 }
 

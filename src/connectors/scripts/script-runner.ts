@@ -1,4 +1,4 @@
-import { listed, messageOf, TransientError } from "../../model/errors";
+import { listed, messageOf, reworded, TransientError } from "../../model/errors";
 import { retryTransient } from "../../model/retry";
 import type { Setup } from "../sink";
 import { Interrupted, type ScriptEngine, type ScriptSession, type SessionOptions, type Values } from "./engine";
@@ -26,7 +26,8 @@ class NoReceipt extends Error {}
 
 function withContext(error: unknown, context: string, Lasting: new (message: string) => Error = Error): unknown {
   if (error instanceof Interrupted) return error;
-  return new (error instanceof TransientError ? TransientError : Lasting)(`${context}: ${messageOf(error)}`);
+  const message = `${context}: ${messageOf(error)}`;
+  return error instanceof TransientError ? reworded(error, message) : new Lasting(message);
 }
 
 /** Runs tasks' SQL in one database, each at most once for its receipt. */
@@ -105,9 +106,11 @@ export class ScriptRunner {
           if (statement.hasStrayName && error instanceof Error) error.message += `\n${KNOWN_PARAMETERS}`;
           throw script.statements.length > 1 ? withContext(error, `In the SQL from line ${statement.line}`) : error;
         });
-        if (depth !== undefined && (await session.depth()) !== depth) throw new Error(UNBALANCED);
+        // The script's own transaction may span its batches.
+        if (depth !== undefined && (await session.depth()) < depth) throw new Error(UNBALANCED);
       }
     }
+    if (depth !== undefined && (await session.depth()) > depth) throw new Error(UNBALANCED);
   }
 
   private async wasApplied({ receipt, signal, labels }: ScriptRequest): Promise<boolean> {

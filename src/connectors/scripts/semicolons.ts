@@ -6,7 +6,8 @@ const COMMITS = /^(commit|end)( work| transaction)?$/;
 const CONTROLS = /^(begin|start transaction|commit|end|abort|prepare transaction|rollback(?!( \w+)? to))( |$)/;
 const WORDS_THAT_TELL = 6;
 
-function opening({ tokens }: Part): string {
+/** A statement's first words, in lower case. */
+export function opening({ tokens }: Part): string {
   const words = tokens.filter(isCode).slice(0, WORDS_THAT_TELL);
   return words.map(({ text }) => text.toLowerCase()).join(" ");
 }

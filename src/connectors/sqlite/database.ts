@@ -32,6 +32,7 @@ export async function sqliteDatabase(file: string): Promise<Database> {
         return new PatientDriver({ database });
       }
     })({ database }),
+    hasOneWriter: true,
     types: {
       key: "text",
       text: "text",
