@@ -45,7 +45,8 @@ function refuseIfRewritten({ object }: CompareRequest, { rows, missing, differen
   if (!mayRewrite || rows === 0 || missing.windows.length < rows || published < rows) return;
   throw new Error(
     `The sink holds ${counted(published, "row")} and none equals a row of the source, so a repair would double them. ` +
-      "Look for a trigger or job that changes them, or a value in the query that changes by itself.",
+      "Look for a trigger or job that changes them, or a value in the query that changes by itself. " +
+      "If they have all really changed, set the watermark back and run.",
   );
 }
 
