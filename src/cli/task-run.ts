@@ -1,3 +1,4 @@
+import { graphStatuses } from "../operations/task-history";
 import { runGraphHere } from "../operations/task-runs";
 import type { GraphOrder } from "../tasks/open-graph";
 import { untilInterrupted } from "./interrupt";
@@ -40,7 +41,13 @@ function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
     ];
     if (status === "succeeded") return { json: report, lines };
     const hint = taskCommand("retry", root, flags, ...(flags.run ? ["--run", runId] : []));
-    return { json: report, lines: [...lines, `To go on from there: ${hint}`], error, exitCode: EXIT_FAILED };
+    lines.push(`To go on from there: ${hint}`);
+    // The ledger may be why the attempt ended, and the report must not be lost to that.
+    const graphs = await graphStatuses(workspace).catch(() => []);
+    const suspended = graphs.find((graph) => graph.root === root)?.suspended;
+    if (suspended)
+      lines.push(`Its schedule is suspended ${suspended}. To start it again: ${taskCommand("resume", root, flags)}`);
+    return { json: report, lines, error, exitCode: EXIT_FAILED };
   });
 }
 

@@ -42,6 +42,8 @@ export interface Config {
   connections: Map<string, ConnectionSettings>;
   pipelines: Pipeline[];
   triggers: Trigger[];
+  /** The values of the variables whose names say that they are secret, wherever they are used. */
+  secrets?: string[];
   graphs: TaskGraph[];
 }
 

@@ -3,12 +3,15 @@ import path from "node:path";
 import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from "yaml";
 import { codeOf, messageOf, Refusal } from "../model/errors";
 import { type Config, type ReportProblem, resolveConfig } from "./config";
+import { reportFoldedComments } from "./folded-sql";
 import { keyPath, plainWords, reportIssues } from "./problems";
 import { configSchema } from "./schema";
+import { namesSecret } from "./secrets";
 import { reportSyntax } from "./syntax";
 
 export type Environment = Record<string, string | undefined>;
 
+const VARIABLE = /\$\{ *([\w.:-]+) *\}/g;
 const NAME_ANOTHER = "Name the configuration file with --config or TIDEMARK_CONFIG";
 const UNREADABLE: Record<string, string> = {
   ENOENT: "there is no such file. Create it, or name another with --config or TIDEMARK_CONFIG",
@@ -28,7 +31,7 @@ function readText(file: string): string {
 /** Variables are filled in after parsing, so that no character in a password can be taken for YAML. */
 function fillVariables(value: unknown, at: string[], environment: Environment, report: ReportProblem): unknown {
   if (typeof value === "string") {
-    return value.replace(/\$\{ *([\w.:-]+) *\}/g, (_, name: string) => {
+    return value.replace(VARIABLE, (_, name: string) => {
       if (!environment[name])
         report(at, `needs ${name}, which is not set. Set it as an environment variable or app setting`);
       // App Service passes on a reference that it could not resolve as it stands.
@@ -74,11 +77,15 @@ export function loadConfig(given: string, environment: Environment): Config {
   };
 
   reportSyntax(text, document, reportAt);
+  reportFoldedComments(text, checked(document), report);
   const values = checked(document).toJS();
   const parsed = configSchema.safeParse(checked(fillVariables(values ?? {}, [], environment, report)), {
     error: plainWords,
     reportInput: true,
   });
   reportIssues(parsed.error?.issues ?? [], report);
-  return checked(resolveConfig(file, checked(parsed.data), report));
+  const secrets = [...text.matchAll(VARIABLE)].flatMap(
+    ([, name = ""]) => (namesSecret(name) && environment[name]) || [],
+  );
+  return checked({ ...resolveConfig(file, checked(parsed.data), report), secrets });
 }

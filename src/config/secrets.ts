@@ -28,6 +28,10 @@ export function mayHoldSecret(text: string): boolean {
   return /[=;@]|:\/\//.test(text);
 }
 
+export function namesSecret(variable: string): boolean {
+  return /passw|pwd|secret|(^|[_.:-])(tok|token|pass|key|sas|sig)($|[_.:-])|(token|key)$/i.test(variable);
+}
+
 function secretsIn([key, value]: [string, unknown]): string[] {
   if (typeof value !== "string") return [];
   if (SECRET_SETTING.test(key)) return [value];
@@ -48,8 +52,8 @@ function toPattern(secret: string): string {
 }
 
 /** Makes the function through which every message from a driver passes before it is shown or stored. */
-export function redactor({ connections }: Pick<Config, "connections">): Redact {
-  const written = [...connections.values()].flatMap(Object.entries).flatMap(secretsIn);
+export function redactor({ connections, secrets = [] }: Pick<Config, "connections" | "secrets">): Redact {
+  const written = [...secrets, ...[...connections.values()].flatMap(Object.entries).flatMap(secretsIn)];
   const patterns = [...new Set(written.flatMap(spellings))]
     .filter(Boolean)
     .sort((a, b) => b.length - a.length)

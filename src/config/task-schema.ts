@@ -23,7 +23,7 @@ export const task = z
     sql: z.string(),
     file: name,
     copy: reference,
-    after: z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(reference)),
+    after: z.preprocess((value) => (Array.isArray(value) ? value : [value ?? ""]), z.array(reference)),
     finalize: reference,
     transaction: yesOrNo,
     timeout: parsedBy(parseTimeout),

@@ -35,6 +35,7 @@ export type TaskReply = { next: StepRef[] } | { longestWaitMs: number; start?: C
 export interface GraphStock {
   status: AttemptStatus;
   retrying: boolean;
+  suspended?: string;
   counts: Record<string, number>;
   failures: string;
 }
@@ -83,7 +84,7 @@ async function runTask(context: ActivityContext, request: TaskRequest): Promise<
 }
 
 async function close({ workspace, onRetry }: ActivityContext, opened: OpenedGraph): Promise<GraphStock> {
-  const { status, steps, retrying } = await closeGraph(workspace, opened);
+  const { status, steps, retrying, suspended } = await closeGraph(workspace, opened);
   if (retrying) onRetry?.(opened.attempt + 1);
   const counts: GraphStock["counts"] = {};
   for (const step of steps) counts[step.status] = (counts[step.status] ?? 0) + 1;
@@ -91,6 +92,7 @@ async function close({ workspace, onRetry }: ActivityContext, opened: OpenedGrap
   return {
     status,
     retrying,
+    suspended,
     counts,
     failures: listed(failed.map(({ name, note }) => `${name} (${briefCause(note ?? "")})`)),
   };

@@ -10,14 +10,15 @@ export type TaskGraphInput = { order: GraphOrder; token: string } | { opened: Op
 
 function conclude(
   { runId, attempt }: OpenedGraph,
-  { status, counts, failures }: GraphStock,
+  { status, counts, failures, suspended }: GraphStock,
   error?: string,
 ): TopLevelResult {
   const tally = Object.entries(counts).map(([state, count]) => `${count} ${state}`);
   const cause = counts.failed ? failures : error;
+  const notice = suspended ? ` The schedule is suspended ${suspended}.` : "";
   return {
     status,
-    message: `Run ${runId}, attempt ${attempt}, ${status}: ${tally.join(", ")}${cause ? `: ${cause}` : "."}`,
+    message: `Run ${runId}, attempt ${attempt}, ${status}: ${tally.join(", ")}${cause ? `: ${cause}` : "."}${notice}`,
   };
 }
 

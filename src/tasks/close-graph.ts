@@ -1,7 +1,7 @@
 import type { Workspace } from "../copy/workspace";
 import type { AttemptStatus } from "../ledger/tables";
 import { endTaskAttempt, readTaskAttempt, renewTaskAttempt, type TaskAttemptRow } from "../ledger/task-attempts";
-import { countFailure, forgetFailures, suspend } from "../ledger/task-states";
+import { countFailure, forgetFailures, readSuspensions, suspend } from "../ledger/task-states";
 import { readSteps, type StepRow } from "../ledger/task-steps";
 import { ACTIVE } from "../ledger/task-tables";
 import { counted } from "../model/plural";
@@ -14,6 +14,8 @@ export interface Closed {
   steps: StepRow[];
   /** An automatic retry has been opened. */
   retrying: boolean;
+  /** Why the root's schedule is suspended, if the attempt failed and it is. */
+  suspended?: string;
 }
 
 function outcomeOf({ cancelled }: TaskAttemptRow, steps: StepRow[]): Exclude<AttemptStatus, "running"> {
@@ -59,6 +61,7 @@ export async function closeGraph(workspace: Workspace, opened: OpenedGraph): Pro
       .where("attempt", "=", opened.attempt + 1)
       .executeTakeFirst();
     const { status } = await readTaskAttempt(ledger, db, opened);
-    return { status, steps: await readSteps(db, opened), retrying: retry !== undefined };
+    const suspended = status === "failed" ? (await readSuspensions(db))(opened.root) : undefined;
+    return { status, steps: await readSteps(db, opened), retrying: retry !== undefined, suspended };
   });
 }

@@ -60,7 +60,10 @@ export function checkRetry(
   };
   if (last.status === "succeeded") {
     if (request.runId) refuse(`run ${last.run_id} succeeded`, "Start a new run");
-    refuse(`the last run, ${last.run_id}, succeeded`, "Start a new run, or name an older one with --run");
+    refuse(
+      `the last run, ${last.run_id}, succeeded`,
+      "Start a new run, or name an older one with --run (over HTTP, RunId)",
+    );
   }
   if (now.getTime() - endOf(last) > RETRY_DAYS * SECONDS_PER_DAY * 1_000) {
     const day = new Date(endOf(last)).toISOString().slice(0, 10);
@@ -74,5 +77,8 @@ export function checkRetry(
   if (mayHaveRun && !mayHaveRun.finalizer && changes.added.length > 0)
     refuse(changed, `If "${mayHaveRun.name}" was renamed it would run twice. Put it back, or start a new run`);
   if (changedNames(changes).length > 0 && !request.allowChanged)
-    refuse(changed, "Add --allow-changed to retry with the new definition, or start a new run");
+    refuse(
+      changed,
+      "Add --allow-changed (over HTTP, AllowChanged) to retry with the new definition, or start a new run",
+    );
 }

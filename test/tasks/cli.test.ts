@@ -69,3 +69,11 @@ test.each([
   expect(await site.entries()).toEqual(["a", "tidy"]);
   expect(fs.readdirSync(path.dirname(site.db.settings.path)).filter((name) => name.includes("stop"))).toEqual([]);
 });
+
+test("the run that suspends its schedule says so, and shows no secret that its SQL was given", async () => {
+  const site = await createTaskSite(sqlite);
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: the configuration's own variable
+  site.define({ a: { schedule: "0 4 * * *", suspendAfterFailures: 1, sql: "select ${API_TOKEN}" } });
+  const { stdout } = await site.startCli(["task", "run", "a"], { env: { API_TOKEN: "hunter2value" } }).ended;
+  expect(stdout).toMatch(/no such column: \*\*\*.*suspended after 1 failed run.*tidemark task resume a/s);
+});

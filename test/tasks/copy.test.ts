@@ -72,6 +72,12 @@ test("a copy waits for someone else's attempt of its slot, and takes what that l
   ]);
 });
 
+test("a second run in one slot says that it copied nothing", async () => {
+  const site = await createCopySite(sqlite);
+  const reasons = [(await site.runGraph("load")).tasks[0].reason, (await site.runGraph("load")).tasks[0].reason];
+  expect(reasons).toEqual([undefined, expect.stringMatching(/^Nothing was copied/)]);
+});
+
 test("a copy that selects nothing fails with the names in use", async () => {
   const site = await createCopySite(sqlite, { copy: "Nightly" });
   expect(errorOf(await site.runGraph("load"), "load")).toMatch("Names in use: Daily");

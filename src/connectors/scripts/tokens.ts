@@ -29,7 +29,12 @@ function endOfComment(text: string, start: number, nested: boolean): number {
   marks.lastIndex = start + 2;
   for (let depth = 1; depth > 0; ) {
     const [mark] = marks.exec(text) ?? [];
-    if (!mark) return text.length;
+    if (!mark) {
+      const line = text.slice(0, start).split("\n").length;
+      throw new Error(
+        `has a /* on line ${line} that is never closed. Add a */${nested ? " for it, and for each /* inside it" : ""}`,
+      );
+    }
     depth += mark === "/*" ? 1 : -1;
   }
   return marks.lastIndex;

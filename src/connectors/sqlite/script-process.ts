@@ -44,9 +44,11 @@ export class ScriptProcess {
   private readonly ended: Promise<void>;
   private settle?: (reply: Answer | { error: string }) => void;
 
-  constructor() {
+  /** `folder` is where the paths in a script's ATTACH start. */
+  constructor(folder: string) {
     const program = ["-e", `(${serve})()`, require.resolve("better-sqlite3"), `${process.pid}`];
     this.child = spawn(process.execPath, program, {
+      cwd: folder,
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       // Ctrl-C in a terminal goes to the whole group, and is the parent's to handle.
       detached: process.platform !== "win32",

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { Interrupted, RECEIPTS_TABLE, type ScriptSession, type SessionOptions, type Values } from "../scripts/engine";
 import { render } from "../scripts/script";
 import { ScriptRunner } from "../scripts/script-runner";
@@ -73,7 +74,7 @@ class Sessions {
 
   private async inChild<T>(signal: AbortSignal, work: (session: ScriptSession) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
-    const child = this.idle?.isAlive ? this.idle : new ScriptProcess();
+    const child = this.idle?.isAlive ? this.idle : new ScriptProcess(path.dirname(this.file));
     this.idle = undefined;
     const kill = (): void => void child.kill();
     signal.addEventListener("abort", kill);
