@@ -1,5 +1,6 @@
 import { graphStatuses } from "../operations/task-history";
 import { runGraphHere } from "../operations/task-runs";
+import { requireGraph } from "../tasks/graphs";
 import type { GraphOrder } from "../tasks/open-graph";
 import { untilInterrupted } from "./interrupt";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
@@ -40,7 +41,8 @@ function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
       ),
     ];
     if (status === "succeeded") return { json: report, lines };
-    const hint = taskCommand("retry", root, flags, ...(flags.run ? ["--run", runId] : []));
+    const mayNotBeLast = flags.run !== undefined || requireGraph(workspace.config, root).overlap;
+    const hint = taskCommand("retry", root, flags, ...(mayNotBeLast ? ["--run", runId] : []));
     lines.push(`To go on from there: ${hint}`);
     // The ledger may be why the attempt ended, and the report must not be lost to that.
     const graphs = await graphStatuses(workspace).catch(() => []);

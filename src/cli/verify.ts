@@ -18,6 +18,8 @@ interface VerifyFlags extends Flags {
   repair?: boolean;
 }
 
+type Report = VerifyReport & { repairs?: AttemptReport[] };
+
 const INDENT = "    ";
 /** A lookback without deduplicate repeats rows in every window. */
 const MOST_HARMLESS_WINDOWS = 5;
@@ -82,13 +84,14 @@ function summaryText({ reason, error, rows = 0, windows = 0, differences = [] }:
   return reason ?? error ?? [extent, kindsText(differences)].filter(Boolean).join("; ");
 }
 
-function repairHint({ objects }: VerifyReport, { trigger, from, config, repair }: VerifyFlags): string[] {
+function repairHint({ objects, repairs }: Report, { trigger, from, config }: VerifyFlags): string[] {
   const ids = objects.filter(({ repairable }) => repairable).map(({ id }) => id);
   const options = Object.entries({ trigger, from, config }).flatMap(([name, value]) =>
     value === undefined ? [] : [` --${name} ${shellWord(value)}`],
   );
   if (ids.length === 0) return [];
-  if (repair)
+  if (repairs?.some(({ status }) => status !== "succeeded")) return [];
+  if (repairs)
     return [
       "Rows are still missing. Find out why before repairing again: rows that change on arrival would be added each time.",
     ];
@@ -103,7 +106,7 @@ function totalsText({ status, objects }: VerifyReport): string {
   return `${status === "cancelled" ? "Cancelled while verifying" : "Verified"} ${counted(objects.length, "object")}: ${parts.join(", ")}.`;
 }
 
-function reportLines(report: VerifyReport, flags: VerifyFlags): string[] {
+function reportLines(report: Report, flags: VerifyFlags): string[] {
   const { objects } = report;
   const headings = columns(
     objects.map((object) => [object.status, String(object.id), object.name, summaryText(object)]),
@@ -126,7 +129,7 @@ export function verify(flags: VerifyFlags): Promise<Outcome> {
   return withWorkspace(flags, async (workspace, beginWork) => {
     let [done, total] = [0, 0];
     const act: typeof repairObjects | typeof verifyObjects = flags.repair ? repairObjects : verifyObjects;
-    const report: VerifyReport & { repairs?: AttemptReport[] } = await untilInterrupted((signal) =>
+    const report: Report = await untilInterrupted((signal) =>
       act(workspace, request, {
         signal,
         onCopy: showCopy,

@@ -1,16 +1,14 @@
 import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
 import type { ReportProblem } from "./config";
 
-const COMMENT = /^(?:[^']|'[^']*')*?(--.*\S|--)/;
+/** Strings, names and block comments are matched only to be passed over. */
+const COMMENTS = /'[^']*'|"[^"]*"|\/\*[\s\S]*?\*\/|(--.*)/g;
 
-function hidesNextLine(text: string, { range, value }: Scalar): boolean {
+function hidesNextLine(text: string, { type, range, value }: Scalar): boolean {
   const lines = text.slice(range?.[0], range?.[1]).split("\n");
-  return lines.some((line, index) => {
-    const [comment, nextWord] = [COMMENT.exec(line)?.[1], /\w+/.exec(lines[index + 1] ?? "")];
-    return (
-      comment && nextWord && String(value).includes(`${comment} ${nextWord.input.slice(0, nextWord.index + 1).trim()}`)
-    );
-  });
+  if (type === "BLOCK_LITERAL" || lines.length === 1) return false;
+  const wasWrittenSo = (comment: string): boolean => lines.some((line) => line.includes(comment.trimEnd()));
+  return [...String(value).matchAll(COMMENTS)].some(([, comment]) => comment && !wasWrittenSo(comment));
 }
 
 /** YAML joins the lines of any text but a `|` block, and a comment then swallows the SQL below it. */

@@ -3,6 +3,8 @@ import type { Config } from "./config";
 
 const SECRET_KEY = "password|pwd|accountkey|sharedaccesssignature|client ?secret|msi secret|token|sig";
 const SECRET_SETTING = new RegExp(`(?:${SECRET_KEY})$`, "i");
+/** Not the shell's PWD, nor a SORT_KEY. */
+const SECRET_VARIABLE = /passw|secret|token|[_.:-](pwd|pass|sas)$|(api|access|account|private|storage)[_.:-]?key/i;
 /** Every dialect ends a value in its own way, so each reading counts as a secret. */
 const VALUES = [
   '"((?:[^"]|"")+)"',
@@ -29,7 +31,7 @@ export function mayHoldSecret(text: string): boolean {
 }
 
 export function namesSecret(variable: string): boolean {
-  return /passw|pwd|secret|(^|[_.:-])(tok|token|pass|key|sas|sig)($|[_.:-])|(token|key)$/i.test(variable);
+  return SECRET_VARIABLE.test(variable);
 }
 
 function secretsIn([key, value]: [string, unknown]): string[] {

@@ -122,7 +122,8 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
   const drift = options.choice("schemaDrift", DRIFT_POLICIES) ?? pipeline.schemaDrift;
   const target = parseTarget(row, pipeline, drift);
   // A script may delete the lookback's rows, to have them loaded again.
-  const delta = parseDelta(loading, pipeline.deduplicate && target.table?.preCopyScript === undefined);
+  const mayReload = target.table?.preCopyScript !== undefined && !target.table.upsert;
+  const delta = parseDelta(loading, pipeline.deduplicate && !mayReload);
   return {
     source: connectionName(row, pipeline, "source"),
     relation: parseRelation(row, delta !== undefined),

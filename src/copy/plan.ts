@@ -23,6 +23,8 @@ export interface Plan
   schemaKey: Omit<SourceSchema, "columns">;
   /** As of the last copy from this source. */
   knownColumns?: SchemaColumn[];
+  /** The same, even if the mappings have been edited since. */
+  lastColumns?: SchemaColumn[];
   knownWatermark: string | null;
   warnings: string[];
   output: unknown;
@@ -67,6 +69,7 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     ranked,
     schemaKey,
     knownColumns,
+    lastColumns: known?.schema?.columns,
     knownWatermark,
     warnings,
     output,

@@ -39,8 +39,8 @@ export class SchemaChanged extends Error {
   }
 }
 
-function checkedColumns({ knownColumns, drift, ranked, fence }: Plan, rows: Rows): SchemaColumn[] {
-  const known = new Map(knownColumns?.map((column) => [column.name, column]));
+function checkedColumns({ knownColumns, lastColumns, drift, ranked, fence }: Plan, rows: Rows): SchemaColumn[] {
+  const known = new Map(lastColumns?.map((column) => [column.name, column]));
   const columns = copiedColumns(rows.columns, ranked).map((column): SchemaColumn => {
     const { name, type } = column;
     const before = known.get(name);

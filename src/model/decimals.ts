@@ -34,6 +34,11 @@ export function scaleDecimal(text: string, scale: number): { unscaled: bigint; e
   return { unscaled: floorDivide(digits, divisor), exact: digits % divisor === 0n };
 }
 
+/** `1.5` for `1.500`. */
+export function withoutTrailingZeros(decimal: string): string {
+  return decimal.replace(/\.0*$|(\.\d*[1-9])0*$/, "$1");
+}
+
 export function formatDecimal(unscaled: bigint, scale: number): string {
   if (scale === 0) return unscaled.toString();
   const digits = (unscaled < 0n ? -unscaled : unscaled).toString().padStart(scale + 1, "0");

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { type Batch, cellsOf } from "./batches";
 import { toBuffer } from "./cell-text";
 import type { Cell, Column, ColumnType, Instant } from "./columns";
-import { formatDecimal } from "./decimals";
+import { formatDecimal, withoutTrailingZeros } from "./decimals";
 
 export const FINGERPRINT_BYTES = 16;
 
@@ -12,7 +12,7 @@ function canonical(type: ColumnType): (cell: Cell) => string {
     case "float":
       return (cell) => (Object.is(cell, -0) ? "-0" : String(cell));
     case "decimal":
-      return (cell) => formatDecimal(cell as bigint, type.scale).replace(/\.0*$|(\.\d*[1-9])0*$/, "$1");
+      return (cell) => withoutTrailingZeros(formatDecimal(cell as bigint, type.scale));
     case "binary":
       return (cell) => toBuffer(cell as Uint8Array).toString("latin1");
     case "instant":
@@ -50,6 +50,7 @@ export function fingerprinter(columns: Column[]): (batch: Batch) => Buffer {
 /** A fingerprint in four words, then one more than its count, so that zero marks a free slot. */
 const SLOT_WORDS = 5;
 const FULLEST = 0.75;
+const GOLDEN_RATIO = 0x9e37_79b1;
 
 /** A multiset of fingerprints. A Map would take ten times the memory, and holds only 16 million keys. */
 export class FingerprintCounts {
@@ -100,7 +101,9 @@ export class FingerprintCounts {
   private find(a: number, b: number, c: number, d: number): number {
     const { slots } = this;
     const mask = slots.length / SLOT_WORDS - 1;
-    for (let position = a & mask; ; position = (position + 1) & mask) {
+    // Rows that are alike but for their watermark differ only in the last two words.
+    const mixed = Math.imul(a ^ c ^ Math.imul(d, GOLDEN_RATIO), GOLDEN_RATIO);
+    for (let position = mixed >>> Math.clz32(mask); ; position = (position + 1) & mask) {
       const slot = position * SLOT_WORDS;
       if (slots[slot + 4] === 0) return slot;
       if (slots[slot] === a && slots[slot + 1] === b && slots[slot + 2] === c && slots[slot + 3] === d) return slot;

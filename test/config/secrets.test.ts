@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { redactor } from "../../src/config/secrets";
+import { namesSecret, redactor } from "../../src/config/secrets";
 import { startMockTds } from "../sign-in/mock-tds";
 import { sqlite } from "../support/engines";
 import { createScenarioSite } from "../support/site";
@@ -82,4 +82,9 @@ test.each([
   const report = await (await createScenarioSite(sqlite, { connections: { erp } })).run();
   expect(report.objects[0].error).toContain("Check connections.erp");
   expect(JSON.stringify(report)).not.toContain("hunter2");
+});
+
+test("a variable counts as secret by its name", () => {
+  const names = ["DB_PASSWORD", "SQL_PWD", "API_TOKEN", "StorageKey", "LAKE_SAS", "PWD", "SORT_KEY", "SCHEMA"];
+  expect(names.filter(namesSecret)).toEqual(names.slice(0, 5));
 });

@@ -300,3 +300,14 @@ describeOn(sqlserver, (engine) => {
     expect([await site.sent(), await site.sent()]).toEqual([["below", "lower", "upper"], []]);
   });
 });
+
+describeOn(postgres, (engine) => {
+  test("widening a decimal watermark repeats no tie", async () => {
+    const site = await lookingBack(engine, undefined, { type: "numeric(6,2)" });
+    await site.add(["a", "1.50"]);
+    await site.load();
+    await site.db.run(`alter table ${site.table} alter wm type numeric(9,4)`);
+    await site.add(["b", "1.5"]);
+    expect(await site.sent()).toEqual(["b"]);
+  });
+});

@@ -19,13 +19,15 @@ function load(...sql) {
 test.each([
   [[">", "create table t (n int);", "-- load it", "insert into t values (1);"]],
   [["delete from t -- old rows", "where n < 0"]],
+  [[">", "delete from t -- old rows ", "where n < 0"]],
+  [["'delete from t -- old rows", "where n < 0'"]],
   [['"delete from t --', '(where n < 0)"']],
 ])("a comment that YAML would stretch over the next line is refused: %j", (lines) => {
   expect(() => load(...lines)).toThrow(/yaml:6: tasks.a.sql has a -- comment.*Write sql: \|/);
 });
 
 test.each([
-  [["|", "select 1; -- one", "select 2"]],
+  [["|", "--", "-- select one", "--", "select 1; -- one", "select 2"]],
   [[">", "select '--';", "select 2 -- last"]],
   [[">", "select 1; -- one", "", "select 2"]],
 ])("a comment that hides nothing is not: %j", (lines) => {

@@ -120,7 +120,7 @@ describeOn(sqlite, (engine) => {
     await site.load();
     await site.dw.run("update copied set name = upper(name)");
     const { code, stdout } = await site.cli("verify", "--repair");
-    expect([code, stdout]).toEqual([1, expect.stringMatching(/none equals a row of the source.*still missing/s)]);
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/Repair failed.*none equals a row of the source/s)]);
     expect(await site.dw.query("select * from copied")).toHaveLength(2);
   });
 
@@ -182,6 +182,16 @@ describeOn(sqlite, (engine) => {
 });
 
 describeOn(postgres, (engine) => {
+  test("a late row is not guessed at when only a column that has changed its type tells it apart", async () => {
+    const site = await deltaSite(engine, "name char(3), wm int");
+    await site.add(["A", 1], ["Z", 2]);
+    await site.load();
+    await site.db.run(`alter table ${site.table} alter name type char(6)`);
+    await site.add(["B", 1]);
+    expect(rowsSent(await repair(site))).toEqual([expect.stringContaining('since "name" cannot be compared')]);
+    expect(await site.rows()).toHaveLength(2);
+  });
+
   test.each([
     ["char(3)", "char(6)"],
     ["real", "double precision"],
@@ -193,6 +203,10 @@ describeOn(postgres, (engine) => {
     const unharmed = { repairs: [], objects: [{ leftOutColumns: [{ name: "name", reason: "its type has changed" }] }] };
     expect(await repair(site)).toMatchObject(unharmed);
     await site.add(["0.2", 2]);
+    await site.load();
+    expect(await repair(site)).toMatchObject(unharmed);
+    const mappings = ["name", "wm"].map((name) => ({ source: { name }, sink: { name } }));
+    await site.edit(1, { CopyActivitySettings: { translator: { mappings } } });
     await site.load();
     expect(await repair(site)).toMatchObject(unharmed);
     expect(await verdict(site, { from: "1" })).toMatchObject({ status: "matches", leftOutColumns: [] });

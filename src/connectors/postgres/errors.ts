@@ -2,7 +2,7 @@ import { DatabaseError } from "pg";
 import { codeOf, type FaultKind, fault, messageOf, NETWORK_CODES } from "../../model/errors";
 
 /** Connection faults, serialization failures and deadlocks, a session that the server has ended. */
-const BLIP_STATES = /^(080|25P03|40001|40P01|57P0[125])/;
+const BLIP_STATES = /^(08|25P03|40001|40P01|57P0[125])/;
 /** Too many connections; a server that is starting or recovering. */
 const OUTAGE_STATES = /^(53300|57P03)/;
 const LOGIN_TIMEOUT = "Connection terminated due to connection timeout";

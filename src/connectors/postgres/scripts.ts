@@ -20,12 +20,12 @@ const WATCH_CLIENT = "set client_connection_check_interval = 1000";
 /** A procedure that commits, and a statement such as VACUUM. */
 const NOT_IN_TRANSACTION = ["2D000", "25001"];
 
-const PROTOCOL_VIOLATION = "08P01";
-const SYNTAX_ERROR = "42601";
+/** By SQLSTATE. Each has other causes too: a connection pooler reports its own faults under the first. */
+const MISPLACED_PARAMETER: Record<string, RegExp> = { "08P01": /^bind message supplies/, "42601": /":"/ };
 
 function explain(error: unknown): never {
   const code = codeOf(error) ?? "";
-  if (code === PROTOCOL_VIOLATION || (code === SYNTAX_ERROR && messageOf(error).includes('":"'))) {
+  if (MISPLACED_PARAMETER[code]?.test(messageOf(error))) {
     const remedy = "Where a parameter cannot stand, as in a view or a DO block, read current_setting('tidemark.slot')";
     throw new Error(`${translate(error).message}. ${remedy}.`);
   }

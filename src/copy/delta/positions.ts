@@ -1,7 +1,8 @@
 import type { Selection } from "../../connectors/source";
 import type { Memory } from "../../ledger/memory";
 import { type Batch, cellsOf } from "../../model/batches";
-import type { Column } from "../../model/columns";
+import type { Column, ColumnType } from "../../model/columns";
+import { withoutTrailingZeros } from "../../model/decimals";
 import { digest } from "../../model/digest";
 import { FINGERPRINT_BYTES } from "../../model/fingerprints";
 import { cellTicks, isTemporal, type LowerEnd, lowerBound, type Window, watermarkTicks } from "../../model/watermarks";
@@ -41,11 +42,15 @@ function stamp(fingerprints: Buffer, row: number, watermark: bigint): void {
   fingerprints.writeBigInt64LE(fingerprints.readBigInt64LE(end) ^ watermark, end);
 }
 
+/** The same for a value however it is spelt, and whatever the size of its type. */
+function stampOf(type: ColumnType, watermark: string | null): bigint {
+  const bound = watermark && lowerBound(type, watermark);
+  return BigInt(`0x${digest(bound && type.kind === "decimal" ? withoutTrailingZeros(bound) : bound, 15)}`);
+}
+
 function byTies({ columns, high }: Window, start: string | null): Positions {
   const { type } = columns[0] as Column;
-  const [ofStart, ofHigh] = [start, high].map((bound) =>
-    BigInt(`0x${digest(bound === null ? null : lowerBound(type, bound), 15)}`),
-  ) as [bigint, bigint];
+  const [ofStart, ofHigh] = [stampOf(type, start), stampOf(type, high)];
   return {
     firstRead: BELOW_HIGHEST,
     firstKept: TIED,

@@ -107,7 +107,7 @@ async function warnOfNulls({ source, reading, columns, warn }: Watermark): Promi
   if (nulls === 0) return;
   warn(
     `${counted(nulls, "row")} with a NULL watermark: only the first load copies such rows. ` +
-      '"tidemark verify --repair" copies any that came since.',
+      '"tidemark verify" says whether any are missing.',
   );
 }
 

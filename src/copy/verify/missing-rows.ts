@@ -1,5 +1,6 @@
 import type { Batch } from "../../model/batches";
 import type { Column } from "../../model/columns";
+import { listed } from "../../model/errors";
 import { FINGERPRINT_BYTES } from "../../model/fingerprints";
 import { counted } from "../../model/plural";
 import { type CompareRequest, type Comparison, compareObject, NotComparable } from "./compare";
@@ -23,13 +24,28 @@ export interface MissingRows {
 
 export const TOO_LARGE = `over ${counted(MOST_ROWS_HELD, "row")} lie in the windows that differ`;
 
-function filterFor({ missing, survey }: Comparison): MissingRows["filter"] {
+/** Rows that differ only in a column that was left out look alike, and the wrong one must not be sent. */
+function cannotTellWhich({ leftOut }: Comparison): Error {
+  const names = listed(leftOut.map(({ name }) => `"${name}"`));
+  return new Error(
+    `A missing row cannot be told from one that was published, since ${names} cannot be compared. ` +
+      "Give a --from past the change of columns, or set the watermark back and run.",
+  );
+}
+
+function filterFor(comparison: Comparison, appends: boolean): MissingRows["filter"] {
+  const { missing, survey, leftOut } = comparison;
   return (columns) => {
     const comparer = rowComparer(columns, survey.compared, "source");
     const wanted = missing.counted();
+    const doubtful = appends && leftOut.length > 0 ? missing.counted() : undefined;
     return (batch) => {
       const { fingerprints } = comparer.read(batch);
-      return Array.from({ length: batch.numRows }, (_, row) => wanted.take(fingerprints, row * FINGERPRINT_BYTES));
+      return Array.from({ length: batch.numRows }, (_, row) => {
+        const isWanted = wanted.take(fingerprints, row * FINGERPRINT_BYTES);
+        if (!isWanted && doubtful?.has(fingerprints, row * FINGERPRINT_BYTES)) throw cannotTellWhich(comparison);
+        return isWanted;
+      });
     };
   };
 }
@@ -75,6 +91,6 @@ export async function findMissingRows(request: CompareRequest): Promise<MissingR
     low: recopies && includesNull ? null : low,
     includesNull,
     recopies,
-    filter: filterFor(comparison),
+    filter: filterFor(comparison, !doublesNothing),
   };
 }
