@@ -19,9 +19,16 @@ async function startHeldCopy(site) {
   const workspace = site.workspace("2024-06-01T03:00:00Z");
   const sink = await workspace.connections.sink("lake");
   const held = gate(sink, "prepare", { after: true });
+  // A heartbeat would renew the lease that a test has just ended.
+  const isRenewal = ({ sql }) => /objects\W set \Wlease_until/.test(sql);
+  const renewals = gate((await workspace.ledger()).db.getExecutor(), "executeQuery", { when: isRenewal });
   const running = site.run({ workspace, only: [1] });
   await held.reached;
-  return { sink, running, release: held.open };
+  const release = () => {
+    held.open();
+    renewals.open();
+  };
+  return { sink, running, release };
 }
 
 onEveryEngine((engine) => {
