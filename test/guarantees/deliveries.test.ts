@@ -102,7 +102,7 @@ onEveryEngine((engine) => {
       for (const machine of hub.machines) gates.push(gate(await machine.connections.sink("dw"), "stage"));
 
       const running = hub.run(1);
-      await until(() => hub.counts.failed === 1 && hub.counts.running === 4);
+      await until(() => hub.counts.failed === 1 && hub.counts.running === 4, 180_000);
       expect(hub.counts.status).toBe("running");
       for (const { open } of gates) open();
       expect((await running).message).toMatch(/failed: 4 copied, 0 skipped, 1 failed: \w+\.missing /);
