@@ -2,17 +2,13 @@ import type { ObjectReport, RunSummary } from "../ledger/history";
 import { formatDuration } from "../model/durations";
 import { describeRun, findRuns, parseLimit, type RunDetail } from "../operations/history";
 import type { Flags, Outcome } from "./outcome";
-import { columns, countsText, rowCount, windowText } from "./text";
+import { columns, countsText, rowCount, utc, windowText } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 interface HistoryFlags extends Flags {
   trigger?: string;
   limit?: string;
   run?: string;
-}
-
-function utc(time: string): string {
-  return `${time.slice(0, 19).replace("T", " ")} UTC`;
 }
 
 function runLines(run: RunSummary): string[] {

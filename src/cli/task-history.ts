@@ -4,6 +4,7 @@ import { parseLimit } from "../operations/history";
 import { findGraphRuns, requireGraphRun } from "../operations/task-history";
 import type { Flags, Outcome } from "./outcome";
 import { taskLines } from "./task-text";
+import { utc } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 function runLines({ root, slot, status, runId, attempts }: GraphRunReport): string[] {
@@ -11,10 +12,7 @@ function runLines({ root, slot, status, runId, attempts }: GraphRunReport): stri
     `${root}, slot ${slot}: ${status} (${runId})`,
     ...attempts.flatMap(({ attempt, status, startedAt, startedBy, changedTasks, tasks }) => {
       const how = changedTasks ? `${startedBy}, with changes to ${listed(changedTasks)}` : startedBy;
-      return [
-        `  attempt ${attempt}  ${status}  ${startedAt.slice(0, 19).replace("T", " ")} UTC  ${how}`,
-        ...taskLines(tasks, "    "),
-      ];
+      return [`  attempt ${attempt}  ${status}  ${utc(startedAt)}  ${how}`, ...taskLines(tasks, "    ")];
     }),
   ];
 }

@@ -1,4 +1,4 @@
-import { graphStatuses } from "../operations/task-history";
+import { outlineGraph } from "../operations/task-history";
 import { runGraphHere } from "../operations/task-runs";
 import { requireGraph } from "../tasks/graphs";
 import type { GraphOrder } from "../tasks/open-graph";
@@ -45,8 +45,8 @@ function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
     const hint = taskCommand("retry", root, flags, ...(mayNotBeLast ? ["--run", runId] : []));
     lines.push(`To go on from there: ${hint}`);
     // The ledger may be why the attempt ended, and the report must not be lost to that.
-    const graphs = await graphStatuses(workspace).catch(() => []);
-    const suspended = graphs.find((graph) => graph.root === root)?.suspended;
+    const outline = await outlineGraph(workspace, root).catch(() => undefined);
+    const suspended = outline?.tasks[0]?.suspended;
     if (suspended)
       lines.push(`Its schedule is suspended ${suspended}. To start it again: ${taskCommand("resume", root, flags)}`);
     return { json: report, lines, error, exitCode: EXIT_FAILED };

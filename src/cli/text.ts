@@ -16,6 +16,10 @@ export function rowCount(rows: number): string {
   return counted(rows, "row");
 }
 
+export function utc(time: string): string {
+  return `${time.slice(0, 19).replace("T", " ")} UTC`;
+}
+
 export function countsText({ total: _, ...counts }: Partial<Counts>): string {
   return Object.entries(counts)
     .filter(([, count]) => count > 0)

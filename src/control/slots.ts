@@ -41,7 +41,7 @@ function scheduleClock(trigger: Timetable, instant: number): number {
   return Math.max(wallClock(trigger, before), wallClock(trigger, instant));
 }
 
-function format(wall: number): string {
+export function asSlot(wall: number): Slot {
   return new Date(wall).toISOString().slice(0, 19).replace("T", " ");
 }
 
@@ -57,11 +57,11 @@ function latestOccurrence(schedule: string, wall: number): number {
 /** The slot of the latest due occurrence, so that a rerun at 03:00 mends the 23:00 run. */
 export function currentSlot(trigger: Trigger, now: Date): Slot {
   if (!trigger.schedule) return slotAt(trigger, now);
-  return format(slotStart(trigger, latestOccurrence(trigger.schedule, scheduleClock(trigger, now.getTime()))));
+  return asSlot(slotStart(trigger, latestOccurrence(trigger.schedule, scheduleClock(trigger, now.getTime()))));
 }
 
 export function slotAt(timetable: Timetable, instant: Date): Slot {
-  return format(slotStart(timetable, wallClock(timetable, instant.getTime())));
+  return asSlot(slotStart(timetable, wallClock(timetable, instant.getTime())));
 }
 
 /** When the wall clock first shows this time or, if the spring change skips it, as long after the change. */
@@ -80,13 +80,13 @@ export function slotOfTimestamp(trigger: Trigger, timestamp: string): Slot {
   const time = Number(floorDivide(utcTicks(moment), 10_000n));
   const wall = moment.offsetMinutes === undefined ? time : wallClock(trigger, time);
   if (wall < FIRST_SLOT || wall >= END_OF_SLOTS) throw new ValueError("must be in the years 1901 to 9999");
-  return format(slotStart(trigger, wall));
+  return asSlot(slotStart(trigger, wall));
 }
 
 export function nextOccurrence(trigger: Timetable, now: Date): string | undefined {
   if (!trigger.schedule || trigger.enabled === false) return undefined;
   const currentDate = new Date(scheduleClock(trigger, now.getTime()));
-  return format(CronExpressionParser.parse(trigger.schedule, { tz: "UTC", currentDate }).next().getTime());
+  return asSlot(CronExpressionParser.parse(trigger.schedule, { tz: "UTC", currentDate }).next().getTime());
 }
 
 export interface Due {
@@ -107,14 +107,14 @@ export function dueBetween(trigger: Timetable, since: Date | undefined, until: D
   const inSlotBefore = (occurrence: number): number => latestOccurrence(schedule, slotStart(trigger, occurrence) - 1);
   const missedSlots: Slot[] = [];
   for (let at = inSlotBefore(newest); at > after && missedSlots.length < MOST_MISSED_SLOTS; at = inSlotBefore(at)) {
-    missedSlots.push(format(slotStart(trigger, at)));
+    missedSlots.push(asSlot(slotStart(trigger, at)));
   }
-  return { occurrence: format(newest), slot: format(slotStart(trigger, newest)), missedSlots };
+  return { occurrence: asSlot(newest), slot: asSlot(slotStart(trigger, newest)), missedSlots };
 }
 
 /** On the trigger's wall clock, written as a slot is. */
 export function presentTime(trigger: Trigger, now: Date): string {
-  return format(wallClock(trigger, now.getTime()));
+  return asSlot(wallClock(trigger, now.getTime()));
 }
 
 /** A procedure may write the time at which it ran. Unless that starts a slot of some trigger, it means this one's. */
@@ -122,5 +122,5 @@ export function slotNamedBy(trigger: Trigger, allTriggers: Trigger[], time: stri
   const wall = Date.parse(`${time.replace(" ", "T")}Z`);
   return Number.isNaN(wall) || allTriggers.some((other) => slotStart(other, wall) === wall)
     ? time
-    : format(slotStart(trigger, wall));
+    : asSlot(slotStart(trigger, wall));
 }

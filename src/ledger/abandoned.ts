@@ -1,5 +1,5 @@
-import { sql } from "kysely";
 import { changed, type Ledger } from "./ledger";
+import { objectLeased } from "./liveness";
 import { hasDied } from "./processes";
 
 /**
@@ -7,7 +7,7 @@ import { hasDied } from "./processes";
  * `staged` is the highest fence that has staging. If its holder has lost the lease, that holder is shut out.
  */
 export function abandonedThrough(ledger: Ledger, objectId: number, staged: number, dryRun: boolean): Promise<number> {
-  const leased = sql<number>`case when ${sql.ref("lease_until")} >= ${ledger.now()} then 1 else 0 end`;
+  const leased = objectLeased(ledger);
   return ledger.query(async (db) => {
     const object = await db
       .selectFrom("objects")

@@ -1,4 +1,5 @@
 import type { Ledger } from "./ledger";
+import { objectLeased } from "./liveness";
 import { hasDied } from "./processes";
 
 /** Whether an object is being copied, for a reader that holds no lease. */
@@ -16,7 +17,7 @@ export async function readActivity(ledger: Ledger, objectId: number): Promise<Ac
       .select((row) => [
         "fence",
         "holder",
-        row.case().when("lease_until", ">=", ledger.now()).then(1).else(0).end().as("leased"),
+        objectLeased(ledger).as("leased"),
         row.case().when("sealed", "is not", null).then(1).else(0).end().as("waiting"),
       ])
       .where("id", "=", objectId)

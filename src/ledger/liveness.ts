@@ -19,3 +19,8 @@ export function isLive({
 }): boolean {
   return status === "running" && leased === 1 && !(process && hasDied(process));
 }
+
+/** 1 for as long as a claim of the object would be refused. */
+export function objectLeased(ledger: Ledger): RawBuilder<number> {
+  return sql`case when ${sql.ref("lease_until")} >= ${ledger.now()} then 1 else 0 end`;
+}

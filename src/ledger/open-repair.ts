@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { SelectedObject } from "../control/selection";
+import { asSlot } from "../control/slots";
 import { beginAttempt, type Starter } from "./begin-attempt";
 import type { Ledger } from "./ledger";
 import { addRuns, compactTime, type Run } from "./runs";
@@ -7,7 +8,7 @@ import type { AttemptKey } from "./tables";
 
 /** A repair is a run of its own, so that it neither uses up a slot nor changes what a trigger's runs show. */
 export function repairRun(pipeline: string, now: Date, repairFrom?: string): Run {
-  const time = now.toISOString().slice(0, 19).replace("T", " ");
+  const time = asSlot(now.getTime());
   const id = `repair-${compactTime(time)}-${randomBytes(4).toString("hex")}`;
   return { id, kind: "repair", pipeline, triggerName: "(repair)", slot: time, repairFrom };
 }

@@ -1,4 +1,4 @@
-import type { Slot } from "../control/slots";
+import { asSlot, type Slot } from "../control/slots";
 import { formatDuration } from "../model/durations";
 import { Refusal } from "../model/errors";
 import { changed, type Ledger } from "./ledger";
@@ -9,8 +9,7 @@ import type { Db } from "./tables";
 const SECONDS_BETWEEN_PRUNES = 86_400;
 
 export function slotBefore(slot: Slot, seconds: number): Slot {
-  const time = Date.parse(`${slot.replace(" ", "T")}Z`) - seconds * 1_000;
-  return new Date(time).toISOString().slice(0, 19).replace("T", " ");
+  return asSlot(Date.parse(`${slot.replace(" ", "T")}Z`) - seconds * 1_000);
 }
 
 /**

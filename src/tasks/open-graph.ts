@@ -2,6 +2,7 @@ import type { TaskGraph } from "../config/task-graphs";
 import { slotAt } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import type { Ledger } from "../ledger/ledger";
+import { compactTime } from "../ledger/runs";
 import type { AttemptKey, AttemptStatus, Db } from "../ledger/tables";
 import {
   addTaskAttempt,
@@ -57,7 +58,7 @@ export interface Locked {
 /** A name for a graph at a time, fit for a URL and for an orchestration's instance id. */
 export function graphStamp(root: string, time: string, salt: string): string {
   const readable = root.toLowerCase().match(/\w+/g)?.join("-").slice(0, 40) ?? "task";
-  return `${readable}-${time.slice(0, 19).replace(/[-:]/g, "").replace(" ", "T")}-${digest([taskKey(root), salt], 8)}`;
+  return `${readable}-${compactTime(time.slice(0, 19))}-${digest([taskKey(root), salt], 8)}`;
 }
 
 /** Adds an attempt for all that has not succeeded in the run. */

@@ -86,8 +86,7 @@ function recall({ type, columns }: Watermark, { object, progress }: WindowReques
 }
 
 function later(a: LowerEnd, b: LowerEnd): LowerEnd {
-  const { low, includesLow } = firstPosition(a) >= firstPosition(b) ? a : b;
-  return { low, includesLow };
+  return firstPosition(a) >= firstPosition(b) ? a : b;
 }
 
 /** Below what is remembered, a late row cannot be told from one that was copied. */
