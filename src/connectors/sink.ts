@@ -41,6 +41,8 @@ export interface OutputRequest {
   delta?: { high: string | null };
   /** The `location` of the output that a full load takes the place of. */
   earlier?: unknown;
+  /** Set for one of several parts, which `join` will put together. The index counts from 0. */
+  part?: { index: number };
 }
 
 export interface Staged<Part> {
@@ -64,6 +66,9 @@ export class PublicationInDoubt extends Error {}
 /** The sink refused the rows, and has made sure that no one will publish them. They must be read again. */
 export class PublicationRejected extends Error {}
 
+/** A part that was staged is gone, so the copy must be read again. */
+export class StagingLost extends Error {}
+
 /** For a DBA: what is missing from a database, and the least rights that a login needs there. */
 export interface Setup {
   statements: string[];
@@ -82,6 +87,11 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   findAlteration?(output: Output, columns: Column[], signal: AbortSignal): Promise<(() => Promise<void>) | undefined>;
   /** Writes one part inside the sink, where no reader finds it. Null: there is nothing to publish. */
   stage(output: Output, rows: Rows, signal: AbortSignal): Promise<Staged<Part> | null>;
+  /**
+   * Makes the parts of one copy into what `stage` would have given for all their rows. Each was staged under a key of
+   * its own, with these columns. They stay as they are, since this may be repeated, even by two holders at once.
+   */
+  join?(output: Output, parts: Part[], columns: Column[], signal: AbortSignal): Promise<Part | null>;
   /** Notes all that `publish` needs, for the seal. */
   prepare(output: Output, part: Part): Promise<Prepared<Publication>>;
   /** Makes sealed staging visible, whole. A repeat, even by a holder long replaced, changes nothing. */
@@ -90,8 +100,8 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   readBack(request: ReadBackRequest): Promise<ReadBack>;
   /** The staging that lies in the sink, whichever ledger it is of. */
   listStaging(): Promise<StagingKey[]>;
-  /** Removes the owner's staging up to and including this fence. */
-  discard(staging: StagingKey): Promise<void>;
+  /** Removes the owner's staging up to and including this fence, and from `first` on. */
+  discard(staging: StagingKey, first?: number): Promise<void>;
   setup?(): Promise<Setup>;
   close(): Promise<void>;
 }
