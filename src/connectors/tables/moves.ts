@@ -41,16 +41,27 @@ function list(columns: Terms[], term: (column: Terms) => string, separator = ", 
   return columns.map(term).join(separator);
 }
 
+/** SQLite takes 500 terms in one UNION, so more than this are nested. */
+const MOST_UNITED = 100;
+
+function allRowsOf(tables: string[]): string {
+  if (tables.length === 1) return tables[0] as string;
+  const half = tables.length >> 1;
+  const terms = tables.length > MOST_UNITED ? [tables.slice(0, half), tables.slice(half)].map(allRowsOf) : tables;
+  return `(${terms.map((term) => `select * from ${term}`).join(" union all ")}) as tidemark_parts`;
+}
+
 /** An upsert is an UPDATE and an INSERT, which every engine has, unlike MERGE. */
 export function moveStatements(
   writer: Writer,
   table: TableName,
-  staging: TableName,
+  staging: TableName[],
   { pairings, shape }: FittedTable,
   ranked: boolean,
 ): Moves {
+  if (staging.length === 0) return { statements: [] };
   const target = writer.tableReference(table);
-  const from = `from ${writer.tableReference(staging)}`;
+  const from = `from ${allRowsOf(staging.map(writer.tableReference))}`;
   const columns = pairings.map((pairing, position) => termsOf(writer, pairing, position));
   const keys = columns.filter(({ isKey }) => isKey);
   const insert = (select: string): string =>

@@ -10,8 +10,13 @@ import type { Session, TableColumn, Writer } from "./writer";
 type CheckedType = Pick<TableColumn, "name" | "declared" | "type">;
 
 export interface StagedTable {
-  /** The staging table, in the staging schema. */
+  /** What the receipt will call this copy. */
   name: string;
+  /** The tables in the staging schema that hold its rows. */
+  tables: string[];
+  /** The target's columns that were checked as an upsert's keys. */
+  keys: string[];
+  ranked: boolean;
   create: string[];
   /** What the values were checked against. */
   types: CheckedType[];
@@ -27,7 +32,7 @@ export interface TablePublication extends StagedTable {
 }
 
 /** True for the same type, and for a larger size of it. A larger `binary` would pad. */
-function stillFits(checked: CheckedType, now: CheckedType): boolean {
+export function stillFits(checked: CheckedType, now: CheckedType): boolean {
   if (now.declared === checked.declared) return true;
   if (!now.type || !checked.type || now.type.kind === "binary" || textForm({ ...now, type: now.type })) return false;
   const base = ({ declared }: CheckedType): string => declared.replace(/\(.*\)/, "").toLowerCase();
@@ -57,7 +62,7 @@ async function requireSameTypes(
 
 /** False if the receipt shows that this copy has been settled already. */
 async function move(writer: Writer, session: Session, publication: TablePublication): Promise<boolean> {
-  const { owner, seq, name, table, preCopyScript, moves } = publication;
+  const { owner, seq, name, tables, table, preCopyScript, moves } = publication;
   const receipts = new Receipts(writer);
   if (!(await receipts.advance(session, owner, seq))) return false;
   // Two upserts at once would each insert a key that the other cannot see yet.
@@ -69,13 +74,13 @@ async function move(writer: Writer, session: Session, publication: TablePublicat
   }
   await requireSameTypes(writer, session, publication);
   await runAll(session, moves);
-  await dropStaging(writer, session, name);
+  await dropStaging(writer, session, tables);
   await receipts.notePublished(session, owner, name);
   return true;
 }
 
 export async function publishTable(writer: Writer, publication: TablePublication, signal: AbortSignal): Promise<void> {
-  const { owner, seq, name } = publication;
+  const { owner, seq, name, tables } = publication;
   const receipts = new Receipts(writer);
   let cause = "An earlier try to publish this copy was refused.";
   try {
@@ -91,7 +96,7 @@ export async function publishTable(writer: Writer, publication: TablePublication
     if (receipt?.published === name) return;
     if (receipt?.seq !== seq)
       throw new PublicationInDoubt(`The receipt in ${displayName(receipts.table)} does not follow from this copy's`);
-    await dropStaging(writer, session, name);
+    await dropStaging(writer, session, tables);
     throw new PublicationRejected(cause);
   });
 }

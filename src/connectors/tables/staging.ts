@@ -12,6 +12,7 @@ export function stagingTable(writer: Writer, table: string): TableName {
   return { schema: writer.stagingSchema, table };
 }
 
-export async function dropStaging(writer: Writer, session: Session, name: string): Promise<void> {
-  await session.run(`drop table if exists ${writer.tableReference(stagingTable(writer, name))}`);
+export async function dropStaging(writer: Writer, session: Session, names: string[]): Promise<void> {
+  for (const name of names)
+    await session.run(`drop table if exists ${writer.tableReference(stagingTable(writer, name))}`);
 }

@@ -3,22 +3,34 @@ import type { Column } from "../../model/columns";
 import { listed } from "../../model/errors";
 import { displayName } from "../../model/names";
 import type { ReadBack, ReadBackRequest } from "../read-back";
-import type { OutputRequest, Prepared, Setup, Sink, Staged, StagingKey, TableTarget, Target } from "../sink";
+import {
+  type OutputRequest,
+  type Prepared,
+  PublicationRejected,
+  type Setup,
+  type Sink,
+  type Staged,
+  type StagingKey,
+  StagingLost,
+  type TableTarget,
+  type Target,
+} from "../sink";
 import { copiedColumns } from "../source";
 import { findAlteration } from "./alterations";
 import { moveStatements } from "./moves";
-import { publishTable, type StagedTable, type TablePublication } from "./publish";
+import { publishTable, type StagedTable, stillFits, type TablePublication } from "./publish";
 import { readBackTable, type TableLocation } from "./read-back";
 import { Receipts } from "./receipts";
 import { batchEncoder, stagedColumns } from "./staged-rows";
 import { chore, dropStaging, stagingTable } from "./staging";
-import { ensureTable, type FittedTable, fitTable } from "./target-table";
+import { ensureTable, type FittedTable, fitTable, MissingColumn } from "./target-table";
 import type { Session, Writer } from "./writer";
 
 interface TableOutput {
   target: TableTarget;
   staging: StagingKey;
   ranked: boolean;
+  isPart: boolean;
 }
 
 /** A holder that is frozen while loading keeps its table locked, and must not hold its successor up. */
@@ -34,6 +46,19 @@ function tableOf({ table }: Target): TableTarget {
   return table;
 }
 
+function unmoved({ staging, ranked }: TableOutput, { pairings, create }: FittedTable, tables: string[]): StagedTable {
+  const types = pairings.map(({ target: { name, declared, type } }) => ({ name, declared, type }));
+  const keys = pairings.filter(({ isKey }) => isKey).map(({ target }) => target.name);
+  return { name: stagingName(staging), tables, keys, ranked, create, types, moves: [] };
+}
+
+/** Whether a part has the whole's columns in the whole's order, and passed checks that are at least as strict. */
+function fitsInto(part: StagedTable, whole: StagedTable): boolean {
+  const layout = ({ types, keys, ranked }: StagedTable): string =>
+    JSON.stringify([types.map(({ name }) => name), keys, ranked]);
+  return layout(part) === layout(whole) && whole.types.every((now, index) => stillFits(part.types[index] ?? now, now));
+}
+
 /** Loads into a staging table, then moves the rows in one transaction with a receipt. */
 export class TableSink implements Sink<TableOutput, StagedTable, TablePublication> {
   private readonly receipts: Receipts;
@@ -42,9 +67,9 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     this.receipts = new Receipts(writer);
   }
 
-  plan({ target, staging, delta }: OutputRequest): TableOutput {
+  plan({ target, staging, delta, part }: OutputRequest): TableOutput {
     const table = tableOf(target);
-    return { target: table, staging, ranked: Boolean(delta && table.upsert) };
+    return { target: table, staging, ranked: Boolean(delta && table.upsert), isPart: part !== undefined };
   }
 
   needsRank({ ranked }: TableOutput): boolean {
@@ -62,21 +87,38 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     await ensureTable(writer, this.receipts.table, this.receipts.createStatements(), signal);
 
     const name = stagingName(key);
-    const moves = moveStatements(writer, target.name, stagingTable(this.writer, name), fitted, ranked);
     return writer.session(signal, async (session) => {
       const bytes = await this.load(session, name, fitted, ranked, rows);
-      // As in ADF, the script runs even for an empty window: it may be what empties a landing table.
-      if (bytes === 0 && !target.preCopyScript) return dropStaging(this.writer, session, name).then(() => null);
-      const ties = moves.countTies ? Number((await session.run(moves.countTies)).rows[0]?.ties) : 0;
-      if (ties > 0) {
-        const keys = listed(fitted.pairings.filter(({ isKey }) => isKey).map(({ target }) => `"${target.name}"`));
-        const fault = `${ties} of the keys in ${keys} occur more than once, as the sink compares them`;
-        throw new Error(
-          `${fault}${ranked ? ", with the same watermark" : ""}, so no row wins. Add a column to upsertSettings.keys.`,
-        );
-      }
-      const types = fitted.pairings.map(({ target: { name, declared, type } }) => ({ name, declared, type }));
-      return { part: { name, create: fitted.create, types, moves: moves.statements }, bytes };
+      if (bytes === 0) await dropStaging(writer, session, [name]);
+      const tables = bytes === 0 ? [] : [name];
+      if (output.isPart) return bytes === 0 ? null : { part: unmoved(output, fitted, tables), bytes };
+      const part = await this.withMoves(session, output, fitted, tables);
+      return part && { part, bytes };
+    });
+  }
+
+  /** Writes nothing: the publication will move the rows from the parts' own tables. */
+  async join(
+    output: TableOutput,
+    parts: StagedTable[],
+    columns: Column[],
+    signal: AbortSignal,
+  ): Promise<StagedTable | null> {
+    const { writer } = this;
+    const changed = new StagingLost(`${displayName(output.target.name)} has changed since a part was staged for it.`);
+    const fitted = await fitTable(writer, output.target, copiedColumns(columns, output.ranked), signal).catch(
+      (error) => {
+        throw error instanceof MissingColumn && parts.length > 0 ? changed : error;
+      },
+    );
+    const tables = parts.flatMap((part) => part.tables);
+    const whole = unmoved(output, fitted, tables);
+    if (!parts.every((part) => fitsInto(part, whole))) throw changed;
+    return writer.session(signal, async (session) => {
+      const present = new Set(await writer.stagingTables(session));
+      const lost = tables.filter((table) => !present.has(table));
+      if (lost.length > 0) throw new StagingLost(`These staging tables are gone: ${listed(lost)}.`);
+      return this.withMoves(session, output, fitted, tables);
     });
   }
 
@@ -111,11 +153,13 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     });
   }
 
-  async discard({ owner, fence }: StagingKey): Promise<void> {
-    const keys = (await this.listStaging()).filter((key) => key.owner === owner && key.fence <= fence);
+  async discard({ owner, fence }: StagingKey, first = 0): Promise<void> {
+    const keys = (await this.listStaging()).filter(
+      (key) => key.owner === owner && first <= key.fence && key.fence <= fence,
+    );
     const drop = (key: StagingKey): Promise<void> =>
       this.writer.session(AbortSignal.timeout(LONGEST_DROP_MS), (session) =>
-        dropStaging(this.writer, session, stagingName(key)),
+        dropStaging(this.writer, session, [stagingName(key)]),
       );
     const failure = (await Promise.allSettled(keys.map(drop))).find((outcome) => outcome.status === "rejected");
     if (failure) throw failure.reason;
@@ -130,6 +174,33 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     return this.writer.close();
   }
 
+  private async withMoves(
+    session: Session,
+    output: TableOutput,
+    fitted: FittedTable,
+    tables: string[],
+  ): Promise<StagedTable | null> {
+    const { writer } = this;
+    const { target, ranked } = output;
+    // As in ADF, the script runs even for an empty window: it may be what empties a landing table.
+    if (tables.length === 0 && !target.preCopyScript) return null;
+    const staged = unmoved(output, fitted, tables);
+    const moves = moveStatements(
+      writer,
+      target.name,
+      tables.map((table) => stagingTable(writer, table)),
+      fitted,
+      ranked,
+    );
+    const ties = moves.countTies ? Number((await session.run(moves.countTies)).rows[0]?.ties) : 0;
+    if (ties === 0) return { ...staged, moves: moves.statements };
+    const keys = listed(staged.keys.map((key) => `"${key}"`));
+    const fault = `${ties} of the keys in ${keys} occur more than once, as the sink compares them`;
+    throw new PublicationRejected(
+      `${fault}${ranked ? ", with the same watermark" : ""}, so no row wins. Add a column to upsertSettings.keys.`,
+    );
+  }
+
   /** Returns the size of the rows. */
   private async load(
     session: Session,
@@ -141,7 +212,7 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     const columns = stagedColumns(pairings, ranked);
     const table = stagingTable(this.writer, name);
     const definitions = columns.map((column) => `${column.name} ${column.stagedAs} null`);
-    await dropStaging(this.writer, session, name);
+    await dropStaging(this.writer, session, [name]);
     await session.run(`create table ${this.writer.tableReference(table)} (${definitions.join(", ")})`);
 
     const encode = batchEncoder(pairings, ranked);

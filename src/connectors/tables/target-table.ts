@@ -20,6 +20,8 @@ export interface FittedTable {
   create: string[];
 }
 
+export class MissingColumn extends Error {}
+
 /** Runs statements that create a table, and accepts that another copy may have just done so. */
 export async function ensureTable(
   writer: Writer,
@@ -85,7 +87,8 @@ function pair(target: TableTarget, shape: TableShape, columns: Column[]): Pairin
   }
   return columns.flatMap((source, index) => {
     const found = counterpart(shape, columns, source);
-    if (!found) throw new Error(`${displayName(target.name)} has no column "${source.name}". Rerun, or add it.`);
+    if (!found)
+      throw new MissingColumn(`${displayName(target.name)} has no column "${source.name}". Rerun, or add it.`);
     const column = found.typedAs?.(source) ?? found;
     const isKey = keys.includes(source);
     if (column.generated && !isKey) return [];
