@@ -4,7 +4,7 @@ import { withWorkspace } from "./with-workspace";
 
 export function acceptSchema(flags: Flags & { only: string[] }): Promise<Outcome> {
   return withWorkspace(flags, async (workspace) => {
-    const accepted = await acceptSchemas(workspace, flags.only.flatMap((ids) => ids.split(",")).filter(Boolean));
+    const accepted = await acceptSchemas(workspace, flags.only);
     const lines = accepted.map(({ id, changes }) => `Accepted for Id ${id}: ${changes.join(", ")}.`);
     return { json: { accepted }, lines: [...lines, "A retry now copies the new columns."] };
   });

@@ -21,3 +21,5 @@ export function commandsOf(
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  tidemark ${line}`).join("\n")}`;
 }
+
+export const ONLY = ["--only <objects...>", "only these objects: ids, names, or patterns such as 'sales.*'"] as const;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from "commander";
 import { messageOf } from "../model/errors";
-import { commandsOf, examples } from "./commands";
+import { commandsOf, examples, ONLY } from "./commands";
 import { EXIT_REFUSED, present } from "./outcome";
 import { addTaskCommands } from "./task-commands";
 
@@ -11,6 +11,7 @@ const program = new Command("tidemark")
   .option("--config <file>", "the configuration (default: TIDEMARK_CONFIG, or ./tidemark.yaml)")
   .option("--json", "print one JSON document on stdout")
   .configureHelp({ showGlobalOptions: true })
+  .addHelpText("after", examples("run --trigger Daily", "status", "retry --trigger Daily"))
   .addHelpText("after", "\nNew here? Try: tidemark demo")
   .showHelpAfterError("Add --help to see the options.")
   .exitOverride();
@@ -21,12 +22,16 @@ command("run", "copy a trigger's objects that have not succeeded for the slot", 
   .requiredOption("--trigger <name>", "the trigger")
   .option("--timestamp <time>", "a time in the slot, in ISO 8601; in the trigger's zone unless it has an offset")
   .option("--watermark-increment <days>", "look back for late rows, such as -1 or -2h")
-  .option("--only <ids...>", "only these control-table rows")
+  .option(...ONLY)
   .option("--force", "copy the selected objects even if they have succeeded")
   .option("--dry-run", "say what would be copied, and write nothing")
   .addHelpText(
     "after",
-    examples("run --trigger Daily", "run --trigger Daily --force --only 7 --watermark-increment -1"),
+    examples(
+      "run --trigger Daily",
+      "run --trigger Daily --dry-run --only 'sales.*'",
+      "run --trigger Daily --force --only 7 --watermark-increment -1",
+    ),
   );
 
 command(
@@ -38,50 +43,52 @@ command(
   .addOption(new Option("--run <id>", "this run instead").conflicts("trigger"))
   .addHelpText("after", examples("retry --trigger Daily"));
 
-command("status", "show each trigger's newest run and its failures", async () => (await import("./status")).status);
+command(
+  "status",
+  "show each trigger's newest run and its failures",
+  async () => (await import("./status")).status,
+).addHelpText("after", examples("status", "status --json"));
 
 command("history", "list runs and their attempts, or show one run", async () => (await import("./history")).history)
   .option("--trigger <name>", "only this trigger's runs")
   .option("--limit <count>", "how many runs (default: 20)")
-  .addOption(new Option("--run <id>", "this run, with its objects").conflicts(["trigger", "limit"]));
+  .addOption(new Option("--run <id>", "this run, with its objects").conflicts(["trigger", "limit"]))
+  .addHelpText("after", examples("history --trigger Daily --limit 5"));
 
 command("verify", "compare the sources with what was published", async () => (await import("./verify")).verify)
   .option("--trigger <name>", "only this trigger's objects")
-  .option("--only <ids...>", "only these control-table rows")
+  .option(...ONLY)
   .option("--from <watermark>", "of a delta, only the rows above this watermark")
   .option("--repair", "copy the rows that are missing")
   .option("--strict", "fail for repeated and outdated rows too")
   .addHelpText("after", examples("verify", "verify --repair --only 7 --from 2024-06-01"));
 
-command(
-  "cancel",
-  "stop a run, and leave it ready for a retry",
-  async () => (await import("./cancel")).cancel,
-).requiredOption("--run <id>", "the run, as status and history name it");
+command("cancel", "stop a run, and leave it ready for a retry", async () => (await import("./cancel")).cancel)
+  .option("--trigger <name>", "this trigger's running run")
+  .addOption(new Option("--run <id>", "this run instead, as status and history name it").conflicts("trigger"))
+  .addHelpText("after", examples("cancel --trigger Daily"));
 
 command(
   "accept-schema",
   "accept the change of source columns that stopped an object",
   async () => (await import("./accept-schema")).acceptSchema,
-).requiredOption("--only <ids...>", "the control-table rows");
+)
+  .requiredOption(...ONLY)
+  .addHelpText("after", examples("accept-schema --only dbo.orders"));
 
 addTaskCommands(program);
 
-command("prune", "remove old history and abandoned staging", async () => (await import("./prune")).prune).option(
-  "--dry-run",
-  "say what would be removed, and remove nothing",
-);
+command("prune", "remove old history and abandoned staging", async () => (await import("./prune")).prune)
+  .option("--dry-run", "say what would be removed, and remove nothing")
+  .addHelpText("after", examples("prune --dry-run"));
 
-command("migrate", "create or update the ledger", async () => (await import("./migrate")).migrate).option(
-  "--print",
-  "print the SQL for a DBA, and change nothing",
-);
+command("migrate", "create or update the ledger", async () => (await import("./migrate")).migrate)
+  .option("--print", "print the SQL for a DBA, and change nothing")
+  .addHelpText("after", examples("migrate", "migrate --print > ledger.sql"));
 
-command("demo", "try Tidemark on a small shop database", async () => (await import("./demo")).demo).option(
-  "--folder <path>",
-  "where to put the database and the files",
-  "tidemark-demo",
-);
+command("demo", "try Tidemark on a small shop database", async () => (await import("./demo")).demo)
+  .option("--folder <path>", "where to put the database and the files", "tidemark-demo")
+  .addHelpText("after", examples("demo", "demo --folder shop"));
 
 function usageProblem({ code, message }: CommanderError): string {
   if (code !== "commander.help") return message.replace(/^error: /, "").replaceAll("\n", " ");

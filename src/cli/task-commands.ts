@@ -2,10 +2,13 @@ import { type Command, Option } from "commander";
 import { commandsOf, examples } from "./commands";
 
 export function addTaskCommands(program: Command): void {
-  const command = commandsOf(program.command("task").description("run, retry and inspect task graphs"));
+  const group = program.command("task").description("run, retry and inspect task graphs");
+  const command = commandsOf(group.addHelpText("after", examples("task run nightly", "task retry nightly")));
   const root = ["<root>", "the graph's root task"] as const;
 
-  command("run", "start a new run of a graph", async () => (await import("./task-run")).run).argument(...root);
+  command("run", "start a new run of a graph", async () => (await import("./task-run")).run)
+    .argument(...root)
+    .addHelpText("after", examples("task run nightly"));
 
   command(
     "retry",
@@ -20,9 +23,12 @@ export function addTaskCommands(program: Command): void {
   command("history", "list runs with their attempts and tasks", async () => (await import("./task-history")).history)
     .argument(...root)
     .option("--limit <count>", "how many runs (default: 20)")
-    .addOption(new Option("--run <id>", "only this run").conflicts("limit"));
+    .addOption(new Option("--run <id>", "only this run").conflicts("limit"))
+    .addHelpText("after", examples("task history nightly --limit 5"));
 
-  command("graph", "print the tasks as a tree", async () => (await import("./task-graph")).graph).argument(...root);
+  command("graph", "print the tasks as a tree", async () => (await import("./task-graph")).graph)
+    .argument(...root)
+    .addHelpText("after", examples("task graph nightly"));
 
   command(
     "cancel",
@@ -30,16 +36,18 @@ export function addTaskCommands(program: Command): void {
     async () => (await import("./task-control")).cancel,
   )
     .argument(...root)
-    .option("--run <id>", "only this run, where runs overlap");
+    .option("--run <id>", "only this run, where runs overlap")
+    .addHelpText("after", examples("task cancel nightly"));
 
   command(
     "suspend",
     "stop a root's schedule, or skip a task and those that follow only from it",
     async () => (await import("./task-control")).suspend,
-  ).argument("<task>", "any task");
+  )
+    .argument("<task>", "any task")
+    .addHelpText("after", examples("task suspend nightly"));
 
-  command("resume", "undo a suspension", async () => (await import("./task-control")).resume).argument(
-    "<task>",
-    "any task",
-  );
+  command("resume", "undo a suspension", async () => (await import("./task-control")).resume)
+    .argument("<task>", "any task")
+    .addHelpText("after", examples("task resume nightly"));
 }

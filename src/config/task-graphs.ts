@@ -1,5 +1,6 @@
 import { SECONDS_PER_DAY } from "../model/durations";
 import { listed } from "../model/errors";
+import { didYouMean } from "../model/suggestions";
 import type { ReportProblem } from "./config";
 import type { LooseTask, Task } from "./tasks";
 import { firingsPerDay } from "./values";
@@ -52,7 +53,12 @@ function link(nodes: Node[], report: ReportProblem): Map<Node, Node> {
       const rival = named && finalizers.get(named);
       if (!named && name.includes(",")) problem(`names "${name}", which is no task. Put a list in [ ]`);
       else if (!named)
-        problem(`names "${name}", which is no task. Use one of: ${listed(nodes.map(({ name }) => name))}`);
+        problem(
+          unknownTask(
+            name,
+            nodes.map(({ name }) => name),
+          ),
+        );
       else if (finalize && !isRoot(named)) problem(`names "${named.name}", which is not a root. Name the graph's root`);
       else if (finalize && rival) problem(`names "${named.name}", which "${rival.name}" already finalizes. Keep one`);
       else if (finalize) finalizers.set(named, node);
@@ -134,4 +140,8 @@ export function resolveGraphs(tasks: LooseTask[], report: ReportProblem): TaskGr
   reportCycle(unreached, report);
   for (const [root, finalizer] of finalizers) members.get(root)?.push(finalizer);
   return [...members].map(([root, all]) => toGraph(root, all, report));
+}
+
+function unknownTask(name: string, known: string[]): string {
+  return `names "${name}", which is no task.${didYouMean(name, known)} Use one of: ${listed(known)}`;
 }

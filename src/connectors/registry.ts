@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { didYouMean } from "../model/suggestions";
 import { blob, blobSettings } from "./blob";
 import type { Connector, Role } from "./connector";
 import { folder, folderSettings } from "./folder";
@@ -35,5 +36,5 @@ export function roleProblem(all: Map<string, ConnectionSettings>, name: string, 
   const fault = type
     ? `"${name}" is a ${type} connection, which cannot ${role === "scripts" ? "run SQL" : `be a ${role}`}`
     : `no connection is named "${name}"`;
-  return `${fault}. ${able.length > 0 ? `Use one of: ${able.join(", ")}` : "Add one under connections"}`;
+  return `${fault}.${type ? "" : didYouMean(name, able)} ${able.length > 0 ? `Use one of: ${able.join(", ")}` : "Add one under connections"}`;
 }

@@ -2,7 +2,9 @@ import { parse } from "jsonc-parser";
 import type { Pipeline, Trigger } from "../config/config";
 import { listed, Refusal } from "../model/errors";
 import { sameName } from "../model/names";
+import { didYouMean } from "../model/suggestions";
 import { objectName } from "./copy-object";
+import { type Only, pickIds } from "./only";
 import type { RowSummary } from "./row";
 
 export interface SelectedObject {
@@ -35,27 +37,26 @@ function adfOrder(a: RowSummary, b: RowSummary): number {
   return (a.TaskId ?? Number.MIN_SAFE_INTEGER) - (b.TaskId ?? Number.MIN_SAFE_INTEGER) || b.Id - a.Id;
 }
 
-function namesInUse(rows: RowSummary[]): string {
-  return listed(
-    new Set(
-      rows
-        .filter(isEnabled)
-        .flatMap((row) => triggerNames(row.TriggerName))
-        .sort(),
-    ),
+function namesInUse(rows: RowSummary[]): Set<string> {
+  return new Set(
+    rows
+      .filter(isEnabled)
+      .flatMap((row) => triggerNames(row.TriggerName))
+      .sort(),
   );
 }
 
 function nothingSelected(trigger: Trigger, all: RowSummary[], ofPipeline: RowSummary[]): Refusal {
   const fault = `Trigger "${trigger.name}" selects nothing`;
   if (ofPipeline.length > 0) {
+    const names = namesInUse(ofPipeline);
     return new Refusal(
-      `${fault}: no row with CopyEnabled = 1 lists it in TriggerName. Names in use: ${namesInUse(ofPipeline)}.`,
+      `${fault}: no row with CopyEnabled = 1 lists it in TriggerName. Names in use: ${listed(names)}.${didYouMean(trigger.name, names)}`,
     );
   }
   const pipelines = new Set(all.flatMap((row) => row.TopLevelPipelineName || []));
   return new Refusal(
-    `${fault}: no row has the TopLevelPipelineName "${trigger.pipeline.name}". Names in use: ${listed(pipelines)}.`,
+    `${fault}: no row has the TopLevelPipelineName "${trigger.pipeline.name}". Names in use: ${listed(pipelines)}.${didYouMean(trigger.pipeline.name, pipelines)}`,
   );
 }
 
@@ -63,23 +64,16 @@ function isOf(pipeline: Pipeline, row: RowSummary): boolean {
   return sameName(row.TopLevelPipelineName?.trim() ?? "", pipeline.name);
 }
 
-/** `selectsNo` opens the refusal of an id that is not among the rows. */
-function narrowed(rows: RowSummary[], only: number[] | undefined, selectsNo: string): Selection {
+/** `selectsNo` opens the refusal of an id or name that is not among the rows. */
+function narrowed(rows: RowSummary[], only: Only | undefined, selectsNo: string): Selection {
   const ids = new Set(rows.map((row) => row.Id));
   if (ids.size < rows.length) throw new Refusal("Two rows of the control table have the same Id. Make Id unique.");
-  const strangers = only?.filter((id) => !ids.has(id)) ?? [];
-  if (strangers.length > 0) {
-    const known = [...ids].sort((a, b) => a - b).map(String);
-    throw new Refusal(`${selectsNo} row with Id ${listed(strangers.map(String))}. Its ids: ${listed(known)}.`);
-  }
-  const wanted = new Set(only ?? ids);
-  return {
-    objects: rows.filter((row) => wanted.has(row.Id)).map((row) => ({ id: row.Id, name: objectName(row) })),
-    leftOut: [...ids].filter((id) => !wanted.has(id)),
-  };
+  const objects = rows.map((row) => ({ id: row.Id, name: objectName(row) }));
+  const wanted = only ? pickIds(objects, only, selectsNo) : ids;
+  return { objects: objects.filter(({ id }) => wanted.has(id)), leftOut: [...ids].filter((id) => !wanted.has(id)) };
 }
 
-export function selectObjects(rows: RowSummary[], trigger: Trigger, only?: number[]): Selection {
+export function selectObjects(rows: RowSummary[], trigger: Trigger, only?: Only): Selection {
   const ofPipeline = rows.filter((row) => isOf(trigger.pipeline, row));
   const isNamed = (row: RowSummary): boolean =>
     triggerNames(row.TriggerName).some((name) => sameName(name, trigger.name));
@@ -95,7 +89,7 @@ export interface PipelineObject extends SelectedObject {
 }
 
 /** The enabled rows of these pipelines, whatever their triggers. */
-export function selectEnabled(rows: RowSummary[], pipelines: Pipeline[], only?: number[]): PipelineObject[] {
+export function selectEnabled(rows: RowSummary[], pipelines: Pipeline[], only?: Only): PipelineObject[] {
   const pipelineOf = (row: RowSummary): Pipeline | undefined => pipelines.find((pipeline) => isOf(pipeline, row));
   const selected = rows.filter((row) => isEnabled(row) && pipelineOf(row));
   if (selected.length === 0) {

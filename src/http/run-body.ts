@@ -10,7 +10,9 @@ const runBody = z.strictObject({
   TriggerName: z.string().trim().min(1).max(200),
   TargetTriggerTimestamp: z.string().optional(),
   WaterMarkIncrement: z.unknown().optional(),
-  Only: z.union([z.array(id), id.transform((one) => [one])], { error: "must be a list of ids" }).optional(),
+  Only: z
+    .union([z.array(id), id.transform((one) => [one])], { error: "must be a list of ids, names or patterns" })
+    .optional(),
   Force: yesOrNo.optional(),
 });
 

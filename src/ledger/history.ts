@@ -61,6 +61,8 @@ export interface RunFilter {
   id?: string;
   triggerKey?: string;
   unsuccessful?: boolean;
+  /** As stored, so with those whose process has died. */
+  running?: boolean;
   latestSlot?: Slot;
   limit: number;
 }
@@ -105,7 +107,7 @@ async function attemptsByRun(ledger: Ledger, runIds: string[]): Promise<Map<stri
 /** Newest slot first. */
 export async function listRuns(
   ledger: Ledger,
-  { id, triggerKey, unsuccessful, latestSlot, limit }: RunFilter,
+  { id, triggerKey, unsuccessful, running, latestSlot, limit }: RunFilter,
 ): Promise<RunSummary[]> {
   const runs = await ledger.query((db) => {
     let query = db.selectFrom("runs").selectAll().orderBy("slot", "desc").orderBy("created_at", "desc");
@@ -113,6 +115,7 @@ export async function listRuns(
     if (triggerKey !== undefined) query = query.where("trigger_key", "=", triggerKey);
     if (latestSlot !== undefined) query = query.where("slot", "<=", latestSlot);
     if (unsuccessful) query = query.where("status", "<>", "succeeded");
+    if (running) query = query.where("status", "=", "running");
     return ledger.database.first(query, limit).execute();
   });
   const summaries: RunSummary[] = [];

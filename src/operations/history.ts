@@ -17,6 +17,7 @@ import { requireTrigger } from "../orchestration/open-run";
 export interface RunQuery {
   triggerName?: string;
   unsuccessful?: boolean;
+  running?: boolean;
   limit: number;
 }
 
@@ -26,7 +27,7 @@ export interface RunDetail extends RunSummary {
 }
 
 const DEFAULT_RUNS = 20;
-const MOST_RUNS = 1_000;
+export const MOST_RUNS = 1_000;
 
 export function parseLimit(label: string, text: string | undefined): number {
   if (text === undefined) return DEFAULT_RUNS;
@@ -35,13 +36,10 @@ export function parseLimit(label: string, text: string | undefined): number {
 }
 
 /** Newest slot first. */
-export async function findRuns(
-  workspace: Workspace,
-  { triggerName, unsuccessful, limit }: RunQuery,
-): Promise<RunSummary[]> {
+export async function findRuns(workspace: Workspace, { triggerName, ...query }: RunQuery): Promise<RunSummary[]> {
   const trigger = triggerName === undefined ? undefined : requireTrigger(workspace.config, triggerName);
   const ledger = await workspace.ledger();
-  const filter = { triggerKey: trigger && triggerKey(trigger.pipeline.name, trigger.name), unsuccessful, limit };
+  const filter = { triggerKey: trigger && triggerKey(trigger.pipeline.name, trigger.name), ...query };
   const runs = (await hasLedger(ledger)) ? await listRuns(ledger, filter) : [];
   // A misspelt name is refused here, instead of passing for a trigger that has no runs.
   if (trigger && runs.length === 0 && !workspace.config.triggers.includes(trigger))

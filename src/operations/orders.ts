@@ -1,4 +1,5 @@
 import type { Trigger } from "../config/config";
+import { type Only, parseOnly } from "../control/only";
 import { currentSlot, presentTime, slotOfTimestamp } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
 import type { RunSummary } from "../ledger/history";
@@ -18,7 +19,7 @@ export interface RunRequest {
   triggerName: string;
   timestamp?: Given<string>;
   increment?: Given<unknown>;
-  only?: Given<(string | number)[]>;
+  only?: Given<Only>;
   force?: boolean;
 }
 
@@ -34,13 +35,6 @@ export function read<Value, Parsed>(
   }
 }
 
-export function parseIds(values: (string | number)[]): number[] {
-  const ids = values.flatMap((value) => String(value).split(/[,\s]+/)).filter(Boolean);
-  if (ids.length === 0 || !ids.every((id) => /^-?\d{1,10}$/.test(id)))
-    throw new Error("must list control-table ids, such as 1, 2");
-  return ids.map(Number);
-}
-
 /** Checks a request to run a trigger, and fixes its slot. Touches no database. */
 export function orderRun({ config, now }: Workspace, request: RunRequest, startedBy: string): RunOrder {
   if (request.triggerName.trim() === "") throw new Refusal("The trigger's name is empty. Name the trigger to run.");
@@ -48,7 +42,7 @@ export function orderRun({ config, now }: Workspace, request: RunRequest, starte
   return {
     triggerName: trigger.name,
     slot: read(request.timestamp, (text) => slotOfTimestamp(trigger, text)) ?? currentSlot(trigger, now()),
-    only: read(request.only, parseIds),
+    only: read(request.only, parseOnly),
     force: request.force,
     lookbackSeconds: read(request.increment, parseIncrement),
     startedBy,

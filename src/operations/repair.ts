@@ -4,15 +4,9 @@ import type { Workspace } from "../copy/workspace";
 import { openRepair, repairRun } from "../ledger/open-repair";
 import { THIS_PROCESS } from "../ledger/processes";
 import { groupBy } from "../ledger/tables";
+import { chooseObjects } from "./objects";
 import { type AttemptReport, type Observer, runOpened } from "./run-here";
-import {
-  failsVerification,
-  objectsToVerify,
-  type VerifyObserver,
-  type VerifyReport,
-  type VerifyRequest,
-  verifyObjects,
-} from "./verify";
+import { failsVerification, type VerifyObserver, type VerifyReport, type VerifyRequest, verifyObjects } from "./verify";
 
 export interface RepairReport extends VerifyReport {
   /** One for each pipeline that had something missing. */
@@ -46,7 +40,7 @@ export async function repairObjects(
 
   const again = { ...request, only: { label: "--only", value: [...ids] } };
   const repairs: AttemptReport[] = [];
-  for (const objects of groupBy(await objectsToVerify(workspace, again), ({ pipeline }) => pipeline.name)) {
+  for (const objects of groupBy(await chooseObjects(workspace, again), ({ pipeline }) => pipeline.name)) {
     if (!observer.signal?.aborted) repairs.push(await repairPipeline(workspace, objects, request, observer));
   }
   const after = await verifyObjects(workspace, again, observer);

@@ -1,23 +1,20 @@
 import type { LeftOutColumn } from "../connectors/read-back";
 import { parseObject } from "../control/copy-object";
-import { type PipelineObject, selectEnabled, selectObjects } from "../control/selection";
+import type { PipelineObject } from "../control/selection";
 import { type Comparison, compareObject, type Difference, NotComparable } from "../copy/verify/compare";
 import type { LostOutput } from "../copy/verify/lost-outputs";
 import type { RowCounts } from "../copy/verify/row-by-row";
 import type { Totals } from "../copy/verify/tally";
 import type { Workspace } from "../copy/workspace";
 import { readActivity } from "../ledger/activity";
-import { readRow, readSummaries } from "../ledger/control-rows";
+import { readRow } from "../ledger/control-rows";
 import { hasLedger } from "../ledger/migrate";
 import { fewAtATime } from "../model/few-at-a-time";
-import { requireTrigger } from "../orchestration/open-run";
-import { type Given, parseIds, read } from "./orders";
+import { chooseObjects, type ObjectChoice } from "./objects";
 
 const OBJECTS_AT_ONCE = 4;
 
-export interface VerifyRequest {
-  triggerName?: string;
-  only?: Given<(string | number)[]>;
+export interface VerifyRequest extends ObjectChoice {
   from?: string;
   /** Whether repeated and outdated rows fail an object too. */
   strict?: boolean;
@@ -131,25 +128,13 @@ export function failsVerification({ status }: ObjectVerdict, { strict }: VerifyR
   return status === "differs" || status === "failed" || (status === "not compared" && strict === true);
 }
 
-/** In order of Id. */
-export async function objectsToVerify(workspace: Workspace, request: VerifyRequest): Promise<PipelineObject[]> {
-  const { config } = workspace;
-  const only = read(request.only, parseIds);
-  const trigger = request.triggerName === undefined ? undefined : requireTrigger(config, request.triggerName);
-  const rows = await readSummaries(await workspace.ledger());
-  const objects = trigger
-    ? selectObjects(rows, trigger, only).objects.map((object) => ({ ...object, pipeline: trigger.pipeline }))
-    : selectEnabled(rows, config.pipelines, only);
-  return objects.sort((a, b) => a.id - b.id);
-}
-
 /** Compares each object's source with what was published. Writes nothing, not even the ledger. */
 export async function verifyObjects(
   workspace: Workspace,
   request: VerifyRequest,
   { signal = new AbortController().signal, onStart, onObject }: VerifyObserver = {},
 ): Promise<VerifyReport> {
-  const selected = await objectsToVerify(workspace, request);
+  const selected = await chooseObjects(workspace, request);
   const ledgerExists = await hasLedger(await workspace.ledger());
   onStart?.(selected.length);
 

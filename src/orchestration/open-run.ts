@@ -1,4 +1,5 @@
 import { type Config, findTrigger, type Trigger } from "../config/config";
+import type { Only } from "../control/only";
 import { selectObjects } from "../control/selection";
 import { currentSlot, presentTime, type Slot, slotNamedBy } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
@@ -12,13 +13,14 @@ import { refuseOldSlot } from "../ledger/retention";
 import { recordMissedRuns, runOf } from "../ledger/runs";
 import type { AttemptKey } from "../ledger/tables";
 import { listed, Refusal } from "../model/errors";
+import { didYouMean } from "../model/suggestions";
 
 /** Which run to attempt, and how. */
 export interface RunOrder {
   triggerName: string;
   slot: Slot;
   missedSlots?: Slot[];
-  only?: number[];
+  only?: Only;
   force?: boolean;
   lookbackSeconds?: number;
   /** For the audit trail: `schedule`, `cli run`, `http retry` and so on. */
@@ -45,8 +47,10 @@ export interface OpenedAttempt extends AttemptKey {
 export function requireTrigger(config: Config, name: string): Trigger {
   const trigger = findTrigger(config, name.trim());
   if (trigger) return trigger;
-  const known = listed(config.triggers.map((trigger) => trigger.name));
-  throw new Refusal(`${config.file} has no trigger "${name}". Add it under triggers, or use one of: ${known}.`);
+  const known = config.triggers.map((trigger) => trigger.name);
+  throw new Refusal(
+    `${config.file} has no trigger "${name}". Add it under triggers, or use one of: ${listed(known)}.${didYouMean(name, known)}`,
+  );
 }
 
 /** Ends the run's attempt if its orchestration has ended without it. */

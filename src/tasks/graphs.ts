@@ -1,6 +1,7 @@
 import type { Config } from "../config/config";
 import type { GraphTask, TaskGraph } from "../config/task-graphs";
 import { listed, Refusal } from "../model/errors";
+import { didYouMean } from "../model/suggestions";
 
 export interface FoundTask {
   graph: TaskGraph;
@@ -21,7 +22,14 @@ export function requireTask(config: Config, name: string): FoundTask {
   const found = findTask(config, name) ?? findTask(config, name.trim());
   if (found) return found;
   const roots = listed(config.graphs.map(({ root }) => root));
-  throw new Refusal(`${config.file} has no task "${name.slice(0, 200)}". Its root tasks are: ${roots}.`, "not-found");
+  const hint = didYouMean(
+    name,
+    config.graphs.flatMap(({ tasks }) => tasks.map((task) => task.name)),
+  );
+  throw new Refusal(
+    `${config.file} has no task "${name.slice(0, 200)}". Its root tasks are: ${roots}.${hint}`,
+    "not-found",
+  );
 }
 
 export function requireGraph(config: Config, root: string): TaskGraph {

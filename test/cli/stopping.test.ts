@@ -38,13 +38,16 @@ withSignals("Ctrl-C, even when npx repeats it, leaves a cancelled run that a ret
   expect(statuses(retried.json)).toEqual({ 1: "copied", 2: "copied" });
 });
 
-test("a second run is refused with the first one's id, by which cancel stops it", async () => {
+test("a second run is refused with the first one's id, and cancel stops that one", async () => {
   const { site, ended } = await startStuckRun();
   const second = await site.cli(...RUN);
   expect(second).toMatchObject({ code: 2, json: { error: expect.stringContaining("already running") } });
   const { runId } = second.json;
 
-  expect(await site.cli("cancel", "--run", runId, "--json")).toMatchObject({ code: 0, json: { status: "cancelled" } });
+  expect(await site.cli("cancel", "--trigger", "daily", "--json")).toMatchObject({
+    code: 0,
+    json: { runId, status: "cancelled" },
+  });
   expect(await ended).toMatchObject({ code: 1, json: { runId, status: "cancelled" } });
   expect(await site.cli("cancel", "--run", runId)).toMatchObject({
     code: 2,

@@ -115,7 +115,7 @@ describeOn(sqlite, (engine) => {
     expect(await outcomes(site)).toEqual([expect.stringContaining('"flag" was added as integer64')]);
     expect(await site.cli("accept-schema", "--only", "1,2")).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("stopped Id 2"),
+      stderr: expect.stringContaining("no row with Id 2"),
     });
     expect(await site.cli("accept-schema", "--only", "1", "--json")).toMatchObject({
       code: 0,

@@ -39,7 +39,7 @@ test.each([
   ["a positive increment", daily({ WaterMarkIncrement: 1 }), /WaterMarkIncrement 1/],
   ["an increment that is a list", daily({ WaterMarkIncrement: [-1] }), /WaterMarkIncrement/],
   ["no ids", daily({ Only: [] }), /Only/],
-  ["ids in words", daily({ Only: ["one"] }), /Only/],
+  ["a misspelt name", daily({ Only: ["adf_metdata_01"] }), /Did you mean "dbo.adf_metadata_01"/],
   ["an id that the trigger does not select", daily({ Only: [99] }), /99/],
   ["a doubtful Force", daily({ Force: "perhaps" }), /Force must be true or false/],
 ])("%s is refused with 400, and nothing starts", async (_, body, message) => {

@@ -1,0 +1,24 @@
+import { type Only, parseOnly } from "../control/only";
+import { type PipelineObject, selectEnabled, selectObjects } from "../control/selection";
+import type { Workspace } from "../copy/workspace";
+import { readSummaries } from "../ledger/control-rows";
+import { requireTrigger } from "../orchestration/open-run";
+import { type Given, read } from "./orders";
+
+/** What `--trigger` and `--only` ask for. With neither, every enabled row of the configured pipelines. */
+export interface ObjectChoice {
+  triggerName?: string;
+  only?: Given<Only>;
+}
+
+/** In order of Id. */
+export async function chooseObjects(workspace: Workspace, choice: ObjectChoice): Promise<PipelineObject[]> {
+  const { config } = workspace;
+  const only = read(choice.only, parseOnly);
+  const trigger = choice.triggerName === undefined ? undefined : requireTrigger(config, choice.triggerName);
+  const rows = await readSummaries(await workspace.ledger());
+  const objects = trigger
+    ? selectObjects(rows, trigger, only).objects.map((object) => ({ ...object, pipeline: trigger.pipeline }))
+    : selectEnabled(rows, config.pipelines, only);
+  return objects.sort((a, b) => a.id - b.id);
+}
