@@ -1,4 +1,4 @@
-import { loadConfig } from "../config/load";
+import { loadLocalConfig } from "../config/environment";
 import { Workspace } from "../copy/workspace";
 import { messageOf, Refusal } from "../model/errors";
 import { EXIT_FAILED, EXIT_REFUSED, type Flags, type Outcome } from "./outcome";
@@ -11,7 +11,7 @@ export async function withWorkspace(
   let workspace: Workspace | undefined;
   let exitCode = EXIT_REFUSED;
   try {
-    workspace = new Workspace(loadConfig(flags.config ?? process.env.TIDEMARK_CONFIG ?? "tidemark.yaml", process.env));
+    workspace = new Workspace(loadLocalConfig(flags.config));
     return await command(workspace, () => {
       exitCode = EXIT_FAILED;
     });

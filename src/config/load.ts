@@ -1,51 +1,46 @@
-import { readFileSync } from "node:fs";
 import path from "node:path";
 import { type Document, isCollection, isNode, isPair, isScalar, LineCounter, parseDocument } from "yaml";
-import { codeOf, messageOf, Refusal } from "../model/errors";
+import { Refusal } from "../model/errors";
+import { mapTexts } from "../model/json";
 import { type Config, type ReportProblem, resolveConfig } from "./config";
 import { reportFoldedComments } from "./folded-sql";
 import { keyPath, plainWords, reportIssues } from "./problems";
 import { configSchema } from "./schema";
 import { namesSecret } from "./secrets";
 import { reportSyntax } from "./syntax";
+import { MEGABYTE, readText } from "./text-file";
+import { type Environment, VARIABLE, variableProblem } from "./variables";
 
-export type Environment = Record<string, string | undefined>;
-
-const VARIABLE = /\$\{ *([\w.:-]+) *\}/g;
-const NAME_ANOTHER = "Name the configuration file with --config or TIDEMARK_CONFIG";
-const UNREADABLE: Record<string, string> = {
-  ENOENT: "there is no such file. Create it, or name another with --config or TIDEMARK_CONFIG",
-  EISDIR: `it is a folder. ${NAME_ANOTHER}`,
-  ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8",
+const NAME_ANOTHER = "with --config or TIDEMARK_CONFIG";
+const REMEDIES = {
+  ENOENT: `Run "tidemark init" to create it, or name another ${NAME_ANOTHER}`,
+  EISDIR: `Name the configuration file ${NAME_ANOTHER}`,
 };
 
-function readText(file: string): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
-  } catch (error) {
-    const problem = UNREADABLE[codeOf(error) ?? ""] ?? `${messageOf(error)}. ${NAME_ANOTHER}`;
-    throw new Refusal(`Cannot read ${file}: ${problem}.`);
-  }
+/**
+ * Variables are filled in after parsing, so that no character in a password can be taken for YAML. Also gives the
+ * paths of the values that could not be filled.
+ */
+function fillVariables(values: unknown, environment: Environment, report: ReportProblem): [unknown, Set<string>] {
+  const unfilled = new Set<string>();
+  const filled = mapTexts(values, (text, at) =>
+    text.replace(VARIABLE, (written, name: string) => {
+      const problem = variableProblem(name, environment);
+      if (!problem) return environment[name] as string;
+      report(at, problem);
+      unfilled.add(at.join());
+      return written;
+    }),
+  );
+  return [filled, unfilled];
 }
 
-/** Variables are filled in after parsing, so that no character in a password can be taken for YAML. */
-function fillVariables(value: unknown, at: string[], environment: Environment, report: ReportProblem): unknown {
-  if (typeof value === "string") {
-    return value.replace(VARIABLE, (_, name: string) => {
-      if (!environment[name])
-        report(at, `needs ${name}, which is not set. Set it as an environment variable or app setting`);
-      // App Service passes on a reference that it could not resolve as it stands.
-      if (environment[name]?.startsWith("@Microsoft.KeyVault("))
-        report(at, `needs ${name}, whose Key Vault reference was not resolved. Let the app's identity read the secret`);
-      return environment[name] ?? "";
-    });
+function valuesOf(document: Document, file: string): unknown {
+  try {
+    return document.toJS() ?? {};
+  } catch {
+    throw new Refusal(`${file}: an alias is used more than 100 times, or cannot be merged. Write its value out.`);
   }
-  if (value === null || typeof value !== "object") return value;
-  const filled = Object.entries(value).map(([key, inner]) => [
-    key,
-    fillVariables(inner, [...at, key], environment, report),
-  ]);
-  return Array.isArray(value) ? filled.map(([, inner]) => inner) : Object.fromEntries(filled);
 }
 
 /** Where the key at this path stands or, if it is missing, the nearest key above it. */
@@ -57,11 +52,10 @@ function offsetOf(document: Document, at: PropertyKey[]): number {
   return (isNode(pair?.key) ? pair.key.range?.[0] : undefined) ?? offsetOf(document, at.slice(0, -1));
 }
 
-/** Reads and checks tidemark.yaml. A refusal lists every problem of the first kind found, each with its line. */
+/** Reads and checks tidemark.yaml. A refusal lists the problems that can be told, each with its line. */
 export function loadConfig(given: string, environment: Environment): Config {
   const file = path.resolve(given);
-  // YAML allows a lone CR as a line end, but the parser does not.
-  const text = readText(file).replace(/\r\n?/g, "\n");
+  const text = readText(file, MEGABYTE, REMEDIES);
   const lineCounter = new LineCounter();
   // Its warnings, which it would print, quote the text.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
@@ -78,14 +72,12 @@ export function loadConfig(given: string, environment: Environment): Config {
 
   reportSyntax(text, document, reportAt);
   reportFoldedComments(text, checked(document), report);
-  const values = checked(document).toJS();
-  const parsed = configSchema.safeParse(checked(fillVariables(values ?? {}, [], environment, report)), {
-    error: plainWords,
-    reportInput: true,
-  });
-  reportIssues(parsed.error?.issues ?? [], report);
+  const [values, unfilled] = fillVariables(valuesOf(checked(document), file), environment, report);
+  const reportIfFilled: ReportProblem = (at, problem) => unfilled.has(at.join()) || report(at, problem);
+  const parsed = configSchema.safeParse(values, { error: plainWords, reportInput: true });
+  reportIssues(parsed.error?.issues ?? [], reportIfFilled);
   const secrets = [...text.matchAll(VARIABLE)].flatMap(
     ([, name = ""]) => (namesSecret(name) && environment[name]) || [],
   );
-  return checked({ ...resolveConfig(file, checked(parsed.data), report), secrets });
+  return checked({ ...resolveConfig(file, parsed.data ?? checked(parsed.data), reportIfFilled), secrets });
 }

@@ -1,6 +1,7 @@
-import { applyEdits, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { applyEdits, type Node } from "jsonc-parser";
 import { z } from "zod";
 import { listed, messageOf } from "../model/errors";
+import { JsonFault, parseJson } from "../model/json";
 import { sameName } from "../model/names";
 import type { ControlRow, TextColumn } from "./row";
 
@@ -18,23 +19,20 @@ export class Settings {
   ) {}
 
   static of<Column extends TextColumn>(row: Pick<ControlRow, Column>, column: Column): Settings {
-    const source = row[column] ?? "";
-    if (source.length > LONGEST_CELL)
-      throw new Error(`${column} is longer than ${LONGEST_CELL} characters. Shorten it.`);
-    const errors: ParseError[] = [];
-    // Blanking a byte order mark, not cutting it, keeps every offset right.
-    const node = parseTree(source.replace(/^\uFEFF/, " "), errors, {
-      allowTrailingComma: true,
-      allowEmptyContent: true,
-    });
-    const [fault] = errors;
-    if (!fault) return new Settings(column, source).within(column, node);
-    const expected = printParseErrorCode(fault.error)
-      .replace(/(?<=.)[A-Z]/g, " $&")
-      .toLowerCase();
-    throw new Error(
-      `${column} is not valid JSON: ${expected} at character ${fault.offset + 1}. Correct it in the control table.`,
-    );
+    return Settings.parse(column, row[column] ?? "");
+  }
+
+  /** `path` is what messages call the cell. */
+  static parse(path: string, source: string): Settings {
+    if (source.length > LONGEST_CELL) throw new Error(`${path} is longer than ${LONGEST_CELL} characters. Shorten it.`);
+    try {
+      return new Settings(path, source).within(path, parseJson(source));
+    } catch (error) {
+      if (!(error instanceof JsonFault)) throw error;
+      throw new Error(
+        `${path} is not valid JSON: ${error.message} at character ${error.offset + 1}. Correct it in the control table.`,
+      );
+    }
   }
 
   /** An error that says where the key is. */

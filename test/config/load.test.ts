@@ -137,3 +137,13 @@ test.each([
   expect(message).not.toContain("hunter2");
   expect(warn).not.toHaveBeenCalled();
 });
+
+test("an unset variable hides no other problem, and causes none", () => {
+  const broken = withLake(`type: blob, url: ${variable("LAKE")}`).replace("sink: lake", "snik: lake");
+  expect(refusal(broken)).toMatch(/^5: [^\n]*needs LAKE[^\n]*\n7: pipelines.Copy.snik[^\n]*$/);
+});
+
+test("a file past the limits is refused", () => {
+  expect(refusal(`${GOOD}#${"-".repeat(1_000_000)}`)).toContain("larger than the limit of 1 MB");
+  expect(refusal(`${GOOD}a: &a [1]\nb: [${"*a,".repeat(200)}]`)).toContain("used more than 100 times");
+});

@@ -1,0 +1,60 @@
+import { existsSync, statSync } from "node:fs";
+import path from "node:path";
+import { parse } from "dotenv";
+import { Refusal } from "../model/errors";
+import { at, entriesAt, isRecord, textAt } from "../model/json";
+import type { Config } from "./config";
+import { loadConfig } from "./load";
+import { jsonIn, MEGABYTE, readText } from "./text-file";
+import type { Environment } from "./variables";
+
+/** Some programs end such a value at the #, and others do not. A password would be cut short unseen. */
+const HASH_IN_BARE_VALUE = /^\s*(?:export\s+)?([\w.-]+)\s*=\s*[^\s"'`#][^#]*(?<!\s)#/;
+
+function readDotEnv(file: string): Environment {
+  const text = readText(file, MEGABYTE);
+  for (const [index, line] of text.split("\n").entries()) {
+    const [, name] = HASH_IN_BARE_VALUE.exec(line) ?? [];
+    if (name) {
+      throw new Refusal(
+        `${file}:${index + 1}: ${name} holds a #. Put single quotes round the value, or a space before a comment.`,
+      );
+    }
+  }
+  // The parser takes quadratic time over a run of blank lines.
+  return parse(text.replace(/\n\s*\n/g, "\n"));
+}
+
+function readLocalSettings(file: string): Environment {
+  const settings = jsonIn(file, readText(file, MEGABYTE)) ?? {};
+  if (!isRecord(settings) || !isRecord(at(settings, "Values") ?? {}))
+    throw new Refusal(`${file} must have the form { "Values": { "NAME": "value" } }.`);
+  if (textAt(settings, "IsEncrypted")?.toLowerCase() === "true")
+    throw new Refusal(`${file} is encrypted. Run "func settings decrypt".`);
+  return Object.fromEntries([
+    ...entriesAt(settings, "Values").map(([name, value]) => [name, typeof value === "string" ? value : textAt(value)]),
+    ...entriesAt(settings, "ConnectionStrings").map(([name, value]) => [
+      `ConnectionStrings:${name}`,
+      textAt(value) ?? textAt(value, "ConnectionString"),
+    ]),
+  ]);
+}
+
+export function configFileOf(given?: string): string {
+  return path.resolve(given ?? process.env.TIDEMARK_CONFIG ?? "tidemark.yaml");
+}
+
+/**
+ * Loads the configuration, after the settings files beside it have filled the gaps in this process's environment.
+ * That is also where the Azure credential looks.
+ */
+export function loadLocalConfig(given?: string): Config {
+  const file = configFileOf(given);
+  for (const [name, read] of Object.entries({ ".env": readDotEnv, "local.settings.json": readLocalSettings })) {
+    const settings = path.join(path.dirname(file), name);
+    // Python's virtual environments are folders named .env.
+    if (!existsSync(settings) || !statSync(settings).isFile()) continue;
+    for (const [key, value] of Object.entries(read(settings))) if (value) process.env[key] ||= value;
+  }
+  return loadConfig(file, process.env);
+}
