@@ -3,6 +3,7 @@ import { Command, CommanderError, Option } from "commander";
 import { messageOf } from "../model/errors";
 import { commandsOf, examples, ONLY } from "./commands";
 import { EXIT_REFUSED, present } from "./outcome";
+import { addSetupCommands } from "./setup-commands";
 import { addTaskCommands } from "./task-commands";
 
 const program = new Command("tidemark")
@@ -12,7 +13,7 @@ const program = new Command("tidemark")
   .option("--json", "print one JSON document on stdout")
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("after", examples("run --trigger Daily", "status", "retry --trigger Daily"))
-  .addHelpText("after", "\nNew here? Try: tidemark demo")
+  .addHelpText("after", '\nNew here? Watch "tidemark demo", or start with "tidemark init".')
   .showHelpAfterError("Add --help to see the options.")
   .exitOverride();
 
@@ -77,6 +78,7 @@ command(
   .addHelpText("after", examples("accept-schema --only dbo.orders"));
 
 addTaskCommands(program);
+addSetupCommands(program);
 
 command("prune", "remove old history and abandoned staging", async () => (await import("./prune")).prune)
   .option("--dry-run", "say what would be removed, and remove nothing")

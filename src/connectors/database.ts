@@ -1,5 +1,6 @@
 import type { Dialect, Expression, QueryExecutorProvider, RawBuilder, SelectQueryBuilder } from "kysely";
 import type { TableName } from "../model/names";
+import type { Discovery } from "./discovery/discovery";
 
 export type StorageType = "key" | "text" | "integer" | "bigint" | "time" | "slot" | "flag";
 
@@ -11,6 +12,7 @@ export interface FoundTable {
 /** What the control table and the ledger need from an engine beyond the SQL that Kysely makes portable. */
 export interface Database {
   dialect: Dialect;
+  discovery: Discovery;
   types: Record<StorageType, string>;
   /** Whether one long transaction keeps every lease from being renewed. */
   hasOneWriter?: boolean;

@@ -3,6 +3,7 @@ import type pg from "pg";
 import { findByName } from "../../model/names";
 import type { Database } from "../database";
 import { doubleQuote } from "../sql/reader";
+import { postgresDiscovery } from "./discovery";
 import { rethrow } from "./errors";
 import type { PostgresSettings } from "./index";
 import { tableReference } from "./names";
@@ -39,6 +40,7 @@ export async function postgresDatabase(settings: PostgresSettings, leaseSeconds:
   const pool = await openPool(settings, { max: MOST_CONNECTIONS, query_timeout: STATEMENT_TIMEOUT_MS });
   return {
     dialect: new PostgresDialect({ pool: translating(pool, leaseSeconds) }),
+    discovery: postgresDiscovery(settings.stagingSchema),
     types: {
       key: "text",
       text: "text",

@@ -1,5 +1,6 @@
 import { CompiledQuery, type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver, sql } from "kysely";
 import type { Database } from "../database";
+import { sqliteDiscovery } from "./discovery";
 import { rethrow } from "./errors";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
 
@@ -33,6 +34,7 @@ export async function sqliteDatabase(file: string): Promise<Database> {
       }
     })({ database }),
     hasOneWriter: true,
+    discovery: sqliteDiscovery(file),
     types: {
       key: "text",
       text: "text",

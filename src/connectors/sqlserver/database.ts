@@ -1,6 +1,7 @@
 import type { TokenCredential } from "@azure/identity";
 import { MssqlAdapter, MssqlIntrospector, MssqlQueryCompiler, sql } from "kysely";
 import type { Database } from "../database";
+import { sqlServerDiscovery } from "./discovery";
 import type { SqlServerSettings } from "./index";
 import { pooledDriver } from "./kysely-driver";
 import { tableReference, takeLock } from "./names";
@@ -17,6 +18,7 @@ export async function sqlServerDatabase(settings: SqlServerSettings, credential:
       createQueryCompiler: () => new MssqlQueryCompiler(),
       createIntrospector: (db) => new MssqlIntrospector(db),
     },
+    discovery: sqlServerDiscovery(settings.stagingSchema),
     types: {
       key: "nvarchar(200)",
       text: "nvarchar(max)",

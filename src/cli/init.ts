@@ -1,0 +1,56 @@
+import path from "node:path";
+import type { Config } from "../config/config";
+import { configFileOf } from "../config/environment";
+import { createDatabases } from "../operations/init";
+import { awaitedVariables, type InitRequest, type Made, writeProjectFiles } from "../operations/init/project-files";
+import { commandLine, type Step, stepLines } from "./next-steps";
+import type { Flags, Outcome } from "./outcome";
+import { columns, shellWord } from "./text";
+import { withWorkspace } from "./with-workspace";
+
+function nextSteps({ pipelines: [pipeline], triggers: [trigger] }: Config): Step[] {
+  const source = pipeline?.source === undefined ? "CONNECTION" : shellWord(pipeline.source);
+  const check: Step = ["check", "test every connection and row"];
+  if (!pipeline) return [check];
+  return [
+    [`add ${source} --dry-run`, "see how each table would be loaded"],
+    [`add ${source}`, "list the tables in the control table"],
+    check,
+    [`run --trigger ${shellWord(trigger?.name ?? "Manual")}`, "copy them"],
+  ];
+}
+
+function madeLines(made: Made[]): string[] {
+  const shown = (name: string): string => (path.isAbsolute(name) ? path.relative(".", name) : name);
+  return columns(made.map(({ status, name, purpose }) => [status, shown(name), purpose]));
+}
+
+function outcomeOf(made: Made[], steps: Step[], flags: Flags, note: string[] = []): Outcome {
+  return {
+    json: { made, next: steps.map(([words]) => commandLine(words, flags)) },
+    lines: [...madeLines(made), "", ...note, ...stepLines(steps, flags)],
+  };
+}
+
+export async function init(flags: Flags & InitRequest): Promise<Outcome> {
+  const file = configFileOf(flags.config);
+  const made = writeProjectFiles(file, flags);
+  const awaited = awaitedVariables(file);
+  const outcome = await withWorkspace(flags, async (workspace, beginWork) => {
+    beginWork();
+    await createDatabases(workspace, (item) => made.push(item));
+    return outcomeOf(made, nextSteps(workspace.config), flags);
+  });
+  const { error } = outcome;
+  if (error === undefined) return outcome;
+  if (awaited.some((name) => error.includes(`needs ${name},`))) {
+    const note = [`Fill in ${awaited.join(" and ")} in ${path.relative(".", path.join(file, "../.env"))}.`, ""];
+    return outcomeOf(made, [["init", "create the control table"]], flags, note);
+  }
+  return {
+    ...outcome,
+    json: { made, error },
+    lines: madeLines(made.filter(({ status }) => status !== "kept")),
+    error: `${error}\nThen run: ${commandLine("init", flags)}`,
+  };
+}

@@ -1,0 +1,169 @@
+import { type QueryExecutorProvider, type RawBuilder, sql } from "kysely";
+import {
+  asLists,
+  type CatalogueColumn,
+  type Details,
+  type Discovery,
+  type IndexPart,
+  type ListedTable,
+  type Place,
+  RIGHTS,
+  rightsIn,
+} from "../discovery/discovery";
+import { quote, tableReference } from "./names";
+import { typeOf } from "./types";
+import { ensureSchema } from "./writer";
+
+/** Longer lists of values can exhaust the optimizer, so then all tables are read. */
+const MOST_IDS = 1_000;
+
+const PLACE = sql<Place>`
+  select concat(cast(serverproperty('ServerName') as nvarchar(128)), ' ', db_name()) as [identity],
+    coalesce(schema_name(), 'dbo') as [defaultSchema],
+    cast(case when cast(databasepropertyex(db_name(), 'Updateability') as nvarchar(128)) = 'READ_ONLY'
+      then 1 else 0 end as bit) as [readOnly]`;
+
+async function list(db: QueryExecutorProvider, names?: string[]): Promise<ListedTable[]> {
+  const lowered = names?.map((name) => sql`lower(${name})`);
+  // Management Studio keeps its diagrams in sysdiagrams, which it does not mark as shipped.
+  const { rows } = await sql<{ id: number; schema_name: string; name: string; type: string }>`
+    select o.object_id as id, s.name as schema_name, o.name, o.type
+    from (select object_id, schema_id, name, type, is_ms_shipped from sys.tables
+      union all select object_id, schema_id, name, type, is_ms_shipped from sys.views) o
+    join sys.schemas s on s.schema_id = o.schema_id
+    where o.is_ms_shipped = 0 and o.name <> 'sysdiagrams' and s.name <> 'sys'
+      ${lowered ? sql`and lower(o.name) in (${sql.join(lowered)})` : sql``}`.execute(db);
+  return rows.map(({ id, schema_name: schema, name: table, type }) => ({
+    id: String(id),
+    name: { schema, table },
+    kind: type.trim() === "V" ? "view" : "table",
+  }));
+}
+
+type Filter = (column: string) => RawBuilder<unknown>;
+
+function facts(among: Filter): RawBuilder<{ id: number; estimate: string | null }> {
+  const rights = RIGHTS.map(
+    (right) => `has_perms_by_name(quotename(s.name) + '.' + quotename(o.name), 'OBJECT', '${right}') as may_${right}`,
+  );
+  return sql`
+    select o.object_id as id, p.estimate, ${sql.raw(rights.join(", "))}
+    from (select object_id, schema_id, name from sys.tables union all select object_id, schema_id, name from sys.views) o
+    join sys.schemas s on s.schema_id = o.schema_id
+    left join (select object_id, sum(rows) as estimate from sys.partitions
+      where index_id in (0, 1) and ${among("object_id")} group by object_id) p on p.object_id = o.object_id
+    where ${among("o.object_id")}`;
+}
+
+interface ColumnRow {
+  id: number;
+  name: string;
+  column_id: number;
+  type_name: string;
+  max_length: number;
+  precision: number;
+  scale: number;
+  is_nullable: boolean;
+  is_identity: boolean;
+  has_default: number;
+}
+
+function columns(among: Filter): RawBuilder<ColumnRow> {
+  return sql`
+    select object_id as id, column_id, name, coalesce(type_name(system_type_id), type_name(user_type_id)) as type_name,
+      max_length, precision, scale, is_nullable, is_identity,
+      case when default_object_id <> 0 or is_computed = 1 or generated_always_type > 0 then 1 else 0 end as has_default
+    from sys.columns where ${among("object_id")} order by object_id, column_id`;
+}
+
+function toColumn(row: ColumnRow): CatalogueColumn {
+  const { name, type_name: declared, max_length: length, precision, scale } = row;
+  const isVersion = declared === "timestamp" || declared === "rowversion";
+  const counter = (isVersion && "version") || (row.is_identity && "identity") || undefined;
+  return {
+    name,
+    declared: isVersion ? "rowversion" : declared,
+    type: isVersion
+      ? { kind: "binary", length: 8 }
+      : typeOf(declared, { name, length: length < 0 ? undefined : length, precision, scale }),
+    nullable: row.is_nullable,
+    hasDefault: row.has_default === 1 || counter !== undefined,
+    counter,
+  };
+}
+
+function indexes(among: Filter): RawBuilder<Omit<IndexPart, "index" | "column"> & Record<string, unknown>> {
+  return sql`
+    select i.object_id as id, i.index_id, k.column_id,
+      i.is_primary_key as [primary], i.is_unique as [unique], i.has_filter as filtered
+    from sys.indexes i join sys.index_columns k on k.object_id = i.object_id and k.index_id = i.index_id
+    where ${among("i.object_id")} and ${among("k.object_id")}
+      and k.key_ordinal > 0 and i.is_disabled = 0 and i.is_hypothetical = 0
+    order by i.object_id, i.index_id, k.key_ordinal`;
+}
+
+async function details(db: QueryExecutorProvider, tables: ListedTable[]): Promise<Details> {
+  const ids = tables.map(({ id }) => Number(id)).join(", ");
+  const among: Filter = (column) => sql.raw(tables.length > MOST_IDS ? "1 = 1" : `${column} in (${ids})`);
+  const columnRows = (await columns(among).execute(db)).rows;
+  const names = new Map(columnRows.map(({ id, column_id, name }) => [`${id} ${column_id}`, name]));
+  return {
+    facts: (await facts(among).execute(db)).rows.map((row) => [
+      String(row.id),
+      { rights: rightsIn(row), rows: row.estimate === null ? undefined : Number(row.estimate) },
+    ]),
+    columns: columnRows.map((row) => [String(row.id), toColumn(row)]),
+    indexes: (await indexes(among).execute(db)).rows.map(({ id, index_id, column_id, primary, unique, filtered }) => [
+      String(id),
+      { index: String(index_id), column: names.get(`${id} ${column_id}`) ?? null, primary, unique, filtered },
+    ]),
+  };
+}
+
+async function grantsToCreate(db: QueryExecutorProvider, schema?: string): Promise<string[]> {
+  const { rows } = await sql<{ name: string; schema_id: number | null } & Record<string, unknown>>`
+    select name, schema_id(name) as schema_id,
+      has_perms_by_name(quotename(db_name()), 'DATABASE', 'CREATE TABLE') as tables,
+      has_perms_by_name(quotename(db_name()), 'DATABASE', 'CREATE SCHEMA') as schemas,
+      has_perms_by_name(quotename(name), 'SCHEMA', 'ALTER') as in_schema
+    from (select coalesce(${schema ?? null}, schema_name()) as name) wanted`.execute(db);
+  // NULL means that the server cannot say.
+  return rows.flatMap(({ name, schema_id: id, tables, schemas, in_schema }) => [
+    ...(tables === 0 ? ["grant create table to <login>"] : []),
+    ...(id === null && schemas === 0 ? [`create schema ${quote(name)}`] : []),
+    ...((id === null ? schemas : in_schema) === 0 ? [`grant alter on schema::${quote(name)} to <login>`] : []),
+  ]);
+}
+
+export function sqlServerDiscovery(stagingSchema: string): Discovery {
+  return {
+    stagingSchema,
+    quote,
+    tableReference,
+    place: async (db) => (await PLACE.execute(db)).rows[0] as Place,
+    list,
+    details,
+    grantsToCreate,
+    compile: (db, query) => sql`exec sp_describe_first_result_set ${query}`.execute(db),
+    controlTypes: {
+      id: "int identity(1, 1) not null primary key",
+      json: "nvarchar(max)",
+      name: "varchar(max)",
+      integer: "int",
+      flag: "bit",
+    },
+    plainSpelling: (name) => name,
+    ensureSchema,
+    emptyTable: (table) => `truncate table ${tableReference(table)}`,
+    createIndex: (table, column) =>
+      `create index ${quote(`IX_${table.table}_${column}`.slice(0, 128))} on ${tableReference(table)} (${quote(column)})`,
+    insert(table, rows) {
+      const names = Object.keys(rows[0] ?? {}).map(quote);
+      const cells = names.map((_, index) => `c${index}`);
+      const paths = cells.map((cell, index) => `${cell} nvarchar(max) '$[${index}]'`);
+      return sql`insert into ${sql.raw(`${tableReference(table)} (${names}) select ${cells}`)}
+        from openjson(${asLists(rows)}) item cross apply openjson(item.value) with (${sql.raw(paths.join(", "))}) cells
+        order by cast(item.[key] as int)`;
+    },
+  };
+}
