@@ -32,10 +32,25 @@ function nearestFloat32(text: string): number {
   return side === Math.sign(mirrored - float) ? mirrored : float;
 }
 
+/** Up to this, a 32-bit float times a power of ten is exact in a double, and no quotient rounds twice. */
+const LARGEST_EXACT_SCALE = 1e11;
+
+/** Most 32-bit floats have few decimals, which arithmetic finds many times sooner than printing does. */
+function withFewestDecimals(float: number): number | undefined {
+  const size = Math.abs(float);
+  for (let scale = 1; size < 2 ** 24 && scale <= LARGEST_EXACT_SCALE; scale *= 10) {
+    const rounded = Math.round(size * scale) / scale;
+    if (Math.fround(rounded) === size) return Math.sign(float) * rounded;
+  }
+  return undefined;
+}
+
 /** The shortest text that reads back as the same float. */
-function formatFloat(value: number, bits: number): string {
+export function formatFloat(value: number, bits: number): string {
   if (Object.is(value, -0)) return "-0";
-  for (let digits = 1; bits === 32 && digits <= 9; digits++) {
+  const short = bits === 32 ? withFewestDecimals(value) : value;
+  if (short !== undefined) return String(short);
+  for (let digits = 1; digits <= 9; digits++) {
     const shorter = value.toPrecision(digits);
     if (nearestFloat32(shorter) === value) return String(Number(shorter));
   }

@@ -2,8 +2,8 @@ import mssql from "mssql";
 import * as postgresTypes from "../../src/connectors/postgres/types";
 import * as sqliteTypes from "../../src/connectors/sqlite/types";
 import * as sqlServerTypes from "../../src/connectors/sqlserver/types";
-import { encodeParquet } from "../../src/formats/parquet";
 import { formatCell, parseCell } from "../../src/model/cell-text";
+import { encode } from "../formats/coding";
 import { ENGINES, postgres, sqlite, sqlserver } from "../support/engines";
 import { parquetColumns } from "./files";
 import { SOURCE_TYPES } from "./source-types";
@@ -32,9 +32,7 @@ const COLUMN_OF = new Map([
 ]);
 
 async function parquetTypes(columns) {
-  const chunks = [];
-  for await (const chunk of encodeParquet({ columns, batches: (async function* () {})() })) chunks.push(chunk);
-  return (await parquetColumns(Buffer.concat(chunks))).map(({ type }) => type);
+  return (await parquetColumns(await encode("parquet", columns, []))).map(({ type }) => type);
 }
 
 const listedFor = (source) =>

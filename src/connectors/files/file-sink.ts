@@ -1,4 +1,4 @@
-import { type FormatName, loadEncoder, type StoredFile } from "../../formats/format";
+import { encodeFile, type FormatName, loadEncoder, type StoredFile } from "../../formats/format";
 import type { Batch, Rows } from "../../model/batches";
 import type { ReadBack, ReadBackRequest } from "../read-back";
 import type { OutputRequest, Prepared, Sink, Staged, StagingKey } from "../sink";
@@ -86,7 +86,7 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
     // An empty full load is still written: it must replace the rows of the last one.
     const content = output.replaces ? rows : await unlessEmpty(rows);
     if (!content) return null;
-    const encoded = (await loadEncoder(output.format))(content);
+    const encoded = encodeFile(await loadEncoder(output.format), content);
     let bytes = 0;
     async function* counted(): AsyncIterable<Uint8Array> {
       for await (const chunk of encoded) {

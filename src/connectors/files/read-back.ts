@@ -46,7 +46,8 @@ async function survey(
     const columns = await decode((decoder, file) => decoder.columns(file));
     const names = new Set(expected.map((column) => column.name));
     if (!columns.some((column) => names.has(column.name))) throw new PieceLost("has none of the source's columns");
-    const read: Piece["read"] = (consume) => decode(async (decoder, file) => consume(await decoder.rows(file)));
+    const read: Piece["read"] = (consume) =>
+      decode(async (decoder, file) => consume(await decoder.rows(file, expected)));
     return { piece: { name, output, read }, columns };
   } catch (error) {
     if (!(error instanceof PieceLost)) throw error;

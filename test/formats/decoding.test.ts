@@ -1,32 +1,7 @@
-import { DamagedFile, FORMAT_NAMES, loadDecoder, loadEncoder } from "../../src/formats/format";
-import { cellsOf, toBatch } from "../../src/model/batches";
+import { DamagedFile, FORMAT_NAMES } from "../../src/formats/format";
+import { decode, encode } from "./coding";
 
 const text = (name) => ({ name, type: { kind: "text" } });
-
-async function encode(format, columns, batches) {
-  async function* all() {
-    for (const cells of batches) yield toBatch(columns, cells);
-  }
-  const chunks = [];
-  for await (const chunk of (await loadEncoder(format))({ columns, batches: all() })) chunks.push(chunk);
-  return Buffer.concat(chunks);
-}
-
-/** The cells of each column, and the most that was read or decoded at once. */
-async function decode(format, bytes) {
-  const largest = { read: 0, batch: 0 };
-  async function read(start, length) {
-    largest.read = Math.max(largest.read, length);
-    return Buffer.from(bytes.subarray(start, start + length));
-  }
-  const { columns, batches } = await (await loadDecoder(format)).rows({ size: bytes.length, read });
-  const cells = columns.map(() => []);
-  for await (const batch of batches) {
-    largest.batch = Math.max(largest.batch, batch.data.byteLength);
-    for (const [index, column] of cells.entries()) column.push(cellsOf(batch, index));
-  }
-  return { names: columns.map(({ name }) => name), cells: cells.map((column) => column.flat()), largest };
-}
 
 const AWKWARD = [null, "", '"', '""', ',"",', "\r\n", "\n", "\r", " ", "\uFEFF", "🍵", null];
 

@@ -1,10 +1,10 @@
 import * as arrow from "apache-arrow";
 import * as wasm from "parquet-wasm/node";
-import { assembleBatch, type Batch, cellsOf, toBatch } from "../model/batches";
-import type { Column, ColumnType } from "../model/columns";
-import { DamagedFile, type Decoder } from "./format";
-import { TICKS_PER_MICROSECOND } from "./parquet";
-import { type ParquetLayout, type RowGroup, readLayout } from "./parquet-groups";
+import { assembleBatch, type Batch, cellsOf, toBatch } from "../../model/batches";
+import type { Column, ColumnType } from "../../model/columns";
+import { DamagedFile, type Decoder } from "../format";
+import { type ParquetLayout, type RowGroup, readLayout } from "./layout";
+import { TICKS_PER_MICROSECOND } from "./plain";
 
 const BATCH_BYTES = 2 ** 20;
 const BATCHES_AT_ONCE = 32;
@@ -55,7 +55,7 @@ function inTicks(columns: Column[], batch: Batch): Batch {
     if (!("digits" in column.type)) return batch.data.children.slice(index, index + 1);
     const cells = cellsOf(batch, index).map((cell) => {
       if (cell === null) return null;
-      const ticks = (cell as bigint) * TICKS_PER_MICROSECOND;
+      const ticks = (cell as bigint) * BigInt(TICKS_PER_MICROSECOND);
       return column.type.kind === "instant" ? { ticks, offsetMinutes: 0 } : ticks;
     });
     return toBatch([column], [cells]).data.children;

@@ -1,3 +1,5 @@
+import { BINARY, BYTE, DOUBLE, FALSE, I16, I32, I64, LIST, LONG_LIST, STRUCT, TRUE } from "./thrift-writer";
+
 /** A value in Thrift's compact protocol, and where its bytes lie. */
 export interface ThriftValue {
   start: number;
@@ -7,9 +9,6 @@ export interface ThriftValue {
   /** A list's elements, or a struct's fields by their ids. */
   members: ThriftValue[];
 }
-
-const [TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, STRUCT] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12];
-const LONG_LIST = 15;
 
 /** Throws a RangeError if the bytes are not a struct. */
 export function readStruct(bytes: Buffer): ThriftValue {

@@ -1,22 +1,14 @@
-import { DamagedFile, type StoredFile } from "./format";
-import { lowerInteger, readStruct, type ThriftValue, textOf } from "./thrift";
+import { DamagedFile, type StoredFile } from "../format";
+import { CHUNK, ELEMENT, FILE, GROUP, MAGIC, METADATA, SIZES } from "./spec";
+import { lowerInteger, readStruct, type ThriftValue, textOf } from "./thrift-reader";
 
 // parquet-wasm's streaming reader meets a damaged page by ending the process, while the one that takes a whole file
 // throws. So each row group is cut out as a small file of its own.
 
-const MAGIC = Buffer.from("PAR1");
 const TAIL_BYTES = 8;
 const LONGEST_FOOTER = 256 * 2 ** 20;
 const BYTES_PER_VALUE = 8;
 const LIST_OF_ONE_STRUCT = Buffer.of(0x1c);
-
-/** Field ids of parquet.thrift. */
-const FILE = { schema: 2, rowGroups: 4 };
-const ELEMENT = { name: 4 };
-const GROUP = { columns: 1, rows: 3 };
-const CHUNK = { metadata: 3 };
-const METADATA = { plainBytes: 6, storedBytes: 7, dataOffset: 9, dictionaryOffset: 11, sizes: 16 };
-const SIZES = { textBytes: 1 };
 
 export interface RowGroup {
   rows: number;
