@@ -1,6 +1,8 @@
 import * as arrow from "apache-arrow";
+import { bitAt, copyBytes, viewOf } from "./buffers";
 import type { Cell, Column, ColumnType, Instant } from "./columns";
 import { inColumn, ValueError } from "./errors";
+import { setBit } from "./filling";
 
 /** Rows in flight. The columns travel beside the batches, because Arrow has no type for ticks of 100 ns. */
 export interface Rows {
@@ -10,6 +12,19 @@ export interface Rows {
 
 export type Batch = arrow.RecordBatch;
 export type Cells = (Cell | null)[];
+/** One column of a batch. */
+export type ColumnData = arrow.Data;
+
+/** A column's values as Arrow lays them out. Integers of 64 and 128 bits may be given as words of 32. */
+export interface ColumnBuffers {
+  data: ArrayBufferView;
+  /** For text and bytes. */
+  valueOffsets?: Int32Array;
+  /** For instants, whose `data` is their ticks. */
+  offsetMinutes?: Int16Array;
+}
+
+export const HALF_A_PAIR = "is not valid Unicode: it has half of a surrogate pair";
 
 const INSTANT = new arrow.Struct([
   new arrow.Field("ticks", new arrow.Int64()),
@@ -49,7 +64,7 @@ function packVariableWidth(cells: Cells): { data: Uint8Array; valueOffsets: Int3
   let end = 0;
   values.forEach((value, row) => {
     if (typeof value === "string") {
-      if (!value.isWellFormed()) throw new ValueError("is not valid Unicode: it has half of a surrogate pair");
+      if (!value.isWellFormed()) throw new ValueError(HALF_A_PAIR);
       end += data.write(value, end);
     } else if (value !== null) {
       data.set(value, end);
@@ -73,7 +88,7 @@ function packDecimals(cells: Cells): Uint32Array {
 function packBits(cells: Cells, isSet: (cell: Cell | null) => boolean): Uint8Array {
   const bits = new Uint8Array(Math.ceil(cells.length / 8));
   cells.forEach((cell, row) => {
-    if (isSet(cell)) bits[row >> 3] = (bits[row >> 3] as number) | (1 << (row & 7));
+    if (isSet(cell)) setBit(bits, row);
   });
   return bits;
 }
@@ -99,6 +114,21 @@ function pack(type: arrow.DataType, cells: Cells): arrow.Data {
   return arrow.makeData({ type, length: cells.length, nullBitmap, nullCount: -1, ...packValues(type, cells) });
 }
 
+export function packColumn(type: ColumnType, cells: Cells): ColumnData {
+  return pack(arrowType(type), cells);
+}
+
+/** A column over buffers that are filled already. `nullBitmap` has a bit set for each row that has a value. */
+export function wrapColumn(
+  type: ColumnType,
+  shape: { length: number; nullCount: number; nullBitmap: Uint8Array },
+  { data, valueOffsets, offsetMinutes }: ColumnBuffers,
+): ColumnData {
+  const make = (type: arrow.DataType, buffers: object): arrow.Data => arrow.makeData({ type, ...shape, ...buffers });
+  if (type.kind !== "instant") return make(arrowType(type), { data, valueOffsets });
+  return make(INSTANT, { children: [make(INTEGERS[64], { data }), make(INTEGERS[16], { data: offsetMinutes })] });
+}
+
 export function assembleBatch(names: string[], children: arrow.Data[]): Batch {
   const fields = children.map((data, index) => new arrow.Field(names[index] as string, data.type, true));
   const length = children[0]?.length ?? 0;
@@ -110,7 +140,7 @@ export function assembleBatch(names: string[], children: arrow.Data[]): Batch {
 export function toBatch(columns: Column[], cells: Cells[]): Batch {
   return assembleBatch(
     columns.map((column) => column.name),
-    columns.map(({ name, type }, index) => inColumn(name, () => pack(arrowType(type), cells[index] ?? []))),
+    columns.map(({ name, type }, index) => inColumn(name, () => packColumn(type, cells[index] ?? []))),
   );
 }
 
@@ -133,25 +163,65 @@ function cellReader(data: arrow.Data): (row: number) => Cell {
   return (row) => values[row];
 }
 
-/** The cells of one column of a batch. */
-export function cellsOf(batch: Batch, index: number): Cells {
-  const data = batch.data.children[index] as arrow.Data;
+export function cellsIn(data: ColumnData): Cells {
   const read = cellReader(data);
-  const cells: Cells = new Array(batch.numRows);
+  const cells: Cells = new Array(data.length);
   for (let row = 0; row < cells.length; row++) cells[row] = data.getValid(row) ? read(row) : null;
   return cells;
 }
 
+/** The cells of one column of a batch. */
+export function cellsOf(batch: Batch, index: number): Cells {
+  return cellsIn(batch.data.children[index] as arrow.Data);
+}
+
+function keepBits(bits: Uint8Array, offset: number, rows: number[]): Uint8Array {
+  const kept = new Uint8Array(Math.ceil(rows.length / 8));
+  for (let row = 0; row < rows.length; row++) if (bitAt(bits, offset + (rows[row] as number))) setBit(kept, row);
+  return kept;
+}
+
+function keepVariableWidth({ values, valueOffsets: old }: arrow.Data, rows: number[]): ColumnBuffers {
+  const valueOffsets = new Int32Array(rows.length + 1);
+  let end = 0;
+  rows.forEach((from, row) => {
+    end += old[from + 1] - old[from];
+    valueOffsets[row + 1] = end;
+  });
+  const data = Buffer.allocUnsafe(end);
+  const [source, target] = [viewOf(values), viewOf(data)];
+  rows.forEach((from, row) => {
+    copyBytes(source, old[from], old[from + 1] - old[from], target, valueOffsets[row] as number);
+  });
+  return { data, valueOffsets };
+}
+
+function keepValues(column: arrow.Data, rows: number[]): object {
+  const { type, values, offset, stride, children } = column;
+  if (arrow.DataType.isBool(type)) return { data: keepBits(values, offset, rows) };
+  if (arrow.DataType.isUtf8(type) || arrow.DataType.isBinary(type)) return keepVariableWidth(column, rows);
+  if (arrow.DataType.isStruct(type)) return { children: children.map((child) => keepOf(child, rows)) };
+  const width = values.BYTES_PER_ELEMENT * stride;
+  const data = new Uint8Array(rows.length * width);
+  const [source, target] = [viewOf(values), viewOf(data)];
+  for (let row = 0; row < rows.length; row++)
+    copyBytes(source, (rows[row] as number) * width, width, target, row * width);
+  return { data };
+}
+
+function keepOf(column: arrow.Data, rows: number[]): arrow.Data {
+  const { type, nullCount, nullBitmap, offset } = column;
+  const nulls = nullCount > 0 && { nullBitmap: keepBits(nullBitmap, offset, rows), nullCount: -1 };
+  return arrow.makeData({ type, length: rows.length, ...nulls, ...keepValues(column, rows) });
+}
+
 /** The batch's first `columns`, and of those the rows that `keep` marks. */
 export function keepRows(batch: Batch, columns: Column[], keep: boolean[]): Batch {
-  if (keep.includes(false)) {
-    return toBatch(
-      columns,
-      columns.map((_, index) => cellsOf(batch, index).filter((_, row) => keep[row])),
-    );
-  }
+  const rows: number[] = [];
+  for (let row = 0; row < batch.numRows; row++) if (keep[row]) rows.push(row);
+  const children = batch.data.children.slice(0, columns.length);
   return assembleBatch(
     columns.map(({ name }) => name),
-    batch.data.children.slice(0, columns.length),
+    rows.length === batch.numRows ? children : children.map((column) => keepOf(column, rows)),
   );
 }

@@ -1,36 +1,20 @@
-import pg from "pg";
-import { parseCell } from "../../model/cell-text";
-import type { ColumnType } from "../../model/columns";
-import type { Isolation, Reading, Source } from "../source";
-import { type Cursor, doubleQuote, type Field, type Reader, type Statement } from "../sql/reader";
-import { RowStream } from "../sql/row-stream";
+import type pg from "pg";
+import type { Source } from "../source";
+import { doubleQuote, type Field, type Reader } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
-import { rethrow, translate } from "./errors";
+import { openCursor } from "./cursor";
+import { rethrow } from "./errors";
 import type { PostgresSettings } from "./index";
 import { placeholder, tableReference } from "./names";
-import { abandon, openPool } from "./pool";
+import { openPool } from "./pool";
 import { ENGINE, typeOfDeclared } from "./types";
 
 const FIRST_USER_OID = 16_384;
-const AS_TEXT = { getTypeParser: () => (text: string) => text };
-
-/** Whatever the server's or the login's defaults, values come in these forms. */
-const TEXT_FORMS = `set local timezone = 'UTC'; set local datestyle = 'ISO'; set local intervalstyle = 'iso_8601';
-  set local extra_float_digits = 3; set local bytea_output = 'hex'`;
-
-const ISOLATION: Record<Isolation, string> = {
-  ReadUncommitted: "read committed",
-  ReadCommitted: "read committed",
-  RepeatableRead: "repeatable read",
-  Snapshot: "repeatable read",
-  Serializable: "serializable",
-};
 
 function toField({ name, dataTypeID }: pg.FieldDef, declared: string): Field {
-  const type = typeOfDeclared(declared);
   // A type made by a user, such as an enum, may not exist in the sink's database.
-  const native = dataTypeID < FIRST_USER_OID ? { engine: ENGINE, type: declared } : undefined;
-  return { name, declared, type, native, decode: (text) => parseCell(type as ColumnType, text as string) };
+  if (dataTypeID >= FIRST_USER_OID) return { name, declared, type: { kind: "text" } };
+  return { name, declared, type: typeOfDeclared(declared), native: { engine: ENGINE, type: declared } };
 }
 
 function fieldDescriber(pool: pg.Pool): (fields: pg.FieldDef[]) => Promise<Field[]> {
@@ -52,38 +36,6 @@ export async function postgresSource(settings: PostgresSettings): Promise<Source
   const pool = await openPool(settings);
   const describe = fieldDescriber(pool);
 
-  async function open({ sql, parameters }: Statement, { isolation, signal }: Reading): Promise<Cursor> {
-    const client = await pool.connect().catch(rethrow);
-    const socket = client.connection.stream;
-    let reading = true;
-    const flow = {
-      pause: () => socket.pause(),
-      resume: () => reading && socket.resume(),
-      cancel: () => abandon(client),
-    };
-    const stream = new RowStream(flow, signal);
-
-    // The driver has no event for a result's columns, and a result without rows has them too.
-    const query = Object.assign(
-      new pg.Query({ text: sql, values: parameters, rowMode: "array", types: AS_TEXT } as pg.QueryConfig),
-      {
-        handleRowDescription: ({ fields }: { fields: pg.FieldDef[] }) => stream.describe(describe(fields)),
-        handleDataRow: ({ fields }: { fields: unknown[] }) => stream.add(fields),
-      },
-    );
-    const fail = (error: unknown): void => stream.fail(translate(error));
-    query.on("error", fail);
-    query.on("end", () => {
-      reading = false;
-      socket.resume();
-      client.query("commit").then(() => stream.end() && client.release(), fail);
-    });
-    client
-      .query(`begin${isolation ? ` isolation level ${ISOLATION[isolation]}` : ""}; ${TEXT_FORMS}`)
-      .then(() => client.query(query), fail);
-    return stream.cursor;
-  }
-
   const reader: Reader = {
     quote: doubleQuote,
     placeholder,
@@ -93,7 +45,7 @@ export async function postgresSource(settings: PostgresSettings): Promise<Source
     ordered: ({ name }) => doubleQuote(name),
     // A parameter takes the column's own type, in which a start value below an integer's range would not fit.
     bound: ({ type }, watermark, bind) => (type.kind === "integer" ? `${bind(watermark)}::bigint` : bind(watermark)),
-    open,
+    open: async (statement, reading) => openCursor(await pool.connect().catch(rethrow), statement, reading, describe),
     close: () => pool.end(),
   };
   return new SqlSource(reader, settings.timeZone);

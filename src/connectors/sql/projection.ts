@@ -1,9 +1,10 @@
-import { type Batch, type Cells, type Rows, toBatch } from "../../model/batches";
+import { assembleBatch, type Batch, type ColumnData, type Rows } from "../../model/batches";
+import { toBuffer } from "../../model/cell-text";
 import type { Column } from "../../model/columns";
 import { inColumn, listed } from "../../model/errors";
 import { findByName } from "../../model/names";
 import type { Mapping } from "../source";
-import type { Field } from "./reader";
+import type { Chunk, Field } from "./reader";
 
 /** A field of a result, under the name that the sink is to give it. */
 export interface Picked {
@@ -49,28 +50,37 @@ export function pickMapped(fields: Field[], mappings: Mapping[]): Picked[] {
   });
 }
 
-export function decodeColumn({ name, decode }: Field, index: number, rows: unknown[][]): Cells {
-  return inColumn(name, () => rows.map((row) => (row[index] === null ? null : decode(row[index]))));
+export function decodeColumn(field: Field, index: number, chunk: Chunk): ColumnData {
+  return inColumn(field.name, () => chunk.column(field, index));
 }
 
-function countReplaced(cells: Cells): number {
-  return cells.filter((cell) => typeof cell === "string" && cell.includes("\uFFFD")).length;
+const REPLACEMENT = Buffer.from("\uFFFD");
+
+/** How many values hold U+FFFD. */
+function countReplaced({ values, valueOffsets, length }: ColumnData): number {
+  const text = toBuffer(values).subarray(0, valueOffsets[length]);
+  let [count, row] = [0, 0];
+  for (let at = text.indexOf(REPLACEMENT); at >= 0; at = text.indexOf(REPLACEMENT, valueOffsets[row])) {
+    while (valueOffsets[row] <= at) row++;
+    count++;
+  }
+  return count;
 }
 
-/** The picked fields of a driver's rows, as batches. */
-export function project(picks: Picked[], chunks: AsyncIterable<unknown[][]>, warn: (warning: string) => void): Rows {
+/** The picked fields of a result, as batches. */
+export function project(picks: Picked[], chunks: AsyncIterable<Chunk>, warn: (warning: string) => void): Rows {
   const columns = picks.map(({ field, name }) => ({ ...toColumn(field), name }));
+  const names = picks.map(({ name }) => name);
 
   async function* batches(): AsyncIterable<Batch> {
     const replaced = new Map<string, number>();
-    for await (const rows of chunks) {
-      if (rows.length === 0) continue;
+    for await (const chunk of chunks) {
       const decoded = picks.map(({ field, index, name }) => {
-        const cells = decodeColumn(field, index, rows);
-        if (field.replacesInvalidText) replaced.set(name, (replaced.get(name) ?? 0) + countReplaced(cells));
-        return cells;
+        const data = decodeColumn(field, index, chunk);
+        if (field.replacesInvalidText) replaced.set(name, (replaced.get(name) ?? 0) + countReplaced(data));
+        return data;
       });
-      yield toBatch(columns, decoded);
+      yield assembleBatch(names, decoded);
     }
     for (const [name, count] of replaced) {
       if (count > 0)

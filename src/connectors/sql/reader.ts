@@ -1,4 +1,5 @@
-import type { Cell, Column, ColumnType } from "../../model/columns";
+import type { ColumnData } from "../../model/batches";
+import type { Column, ColumnType } from "../../model/columns";
 import type { TableName } from "../../model/names";
 import type { Reading } from "../source";
 
@@ -8,6 +9,8 @@ export type Bind = (value: string | number | bigint) => string;
 export interface Statement {
   sql: string;
   parameters: unknown[];
+  /** The types of the result's columns, if known; none if it has no rows. Knowing them can spare a round trip. */
+  expected?: ColumnType[];
 }
 
 export interface Field {
@@ -16,15 +19,21 @@ export interface Field {
   /** Undefined for a type that Tidemark cannot copy. */
   type: ColumnType | undefined;
   native?: Column["native"];
-  /** Whether the driver puts U+FFFD in place of bytes that are not valid text. */
+  /** Whether U+FFFD takes the place of bytes that are not valid text. */
   replacesInvalidText?: boolean;
-  /** Turns a value that is not null from the driver's form into a cell. */
-  decode(value: unknown): Cell;
+}
+
+/** Some rows of a result, at least one. A column is decoded only when asked for, so one that is not copied cannot fail. */
+export interface Chunk {
+  /** Throws a `ValueError` for a value that the field's type cannot hold. */
+  column(field: Field, index: number): ColumnData;
+  /** Called by the cursor when the next chunk is asked for. The columns that have been decoded stay valid. */
+  release?(): void;
 }
 
 export interface Cursor {
   fields: Field[];
-  chunks: AsyncIterable<unknown[][]>;
+  chunks: AsyncIterable<Chunk>;
   close(): Promise<void>;
 }
 
@@ -52,27 +61,5 @@ export function doubleQuote(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
-const CHUNK_BYTES = 2 ** 20;
-const BYTES_PER_VALUE = 16;
-
-/** Gathers a driver's rows into chunks bounded in bytes, however wide a row is. */
-export class RowChunker {
-  private rows: unknown[][] = [];
-  private bytes = 0;
-
-  /** Returns true when the chunk is full. */
-  add(row: unknown[]): boolean {
-    this.rows.push(row);
-    for (const value of row) {
-      this.bytes += BYTES_PER_VALUE + (typeof value === "string" || value instanceof Uint8Array ? value.length : 0);
-    }
-    return this.bytes >= CHUNK_BYTES;
-  }
-
-  take(): unknown[][] {
-    const { rows } = this;
-    this.rows = [];
-    this.bytes = 0;
-    return rows;
-  }
-}
+/** A chunk ends with the row that takes it to this size. */
+export const CHUNK_BYTES = 2 ** 20;

@@ -1,5 +1,5 @@
 import { addAbortSignal, Readable } from "node:stream";
-import { type Cursor, type Field, RowChunker } from "./reader";
+import type { Chunk, Cursor, Field } from "./reader";
 
 export interface Flow {
   pause(): void;
@@ -8,11 +8,17 @@ export interface Flow {
   cancel(): void;
 }
 
+async function* releasing(chunks: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+  for await (const chunk of chunks) {
+    yield chunk;
+    chunk.release?.();
+  }
+}
+
 /** Turns the events of a driver's query into a cursor, and pauses the driver while the sink is behind. */
 export class RowStream {
   readonly cursor: Promise<Cursor>;
   private readonly chunks: Readable;
-  private readonly chunker = new RowChunker();
   private onFields: (fields: Field[] | Promise<Field[]>) => void = () => {};
   private described = false;
   private state: "reading" | "ended" | "cancelled" = "reading";
@@ -32,7 +38,7 @@ export class RowStream {
       chunks.on("error", reject);
       this.onFields = (fields) =>
         Promise.resolve(fields).then(
-          (fields) => resolve({ fields, chunks, close: async () => void chunks.destroy() }),
+          (fields) => resolve({ fields, chunks: releasing(chunks), close: async () => void chunks.destroy() }),
           (error) => this.fail(error),
         );
     });
@@ -44,9 +50,8 @@ export class RowStream {
     this.onFields(fields);
   }
 
-  add(row: unknown[]): void {
-    const { chunks, chunker } = this;
-    if (!chunks.destroyed && chunker.add(row) && !chunks.push(chunker.take())) this.flow.pause();
+  add(chunk: Chunk): void {
+    if (!this.chunks.destroyed && !this.chunks.push(chunk)) this.flow.pause();
   }
 
   /** A driver may say "done" after an error too. The stream is destroyed by then, so it cannot end as a success. */
@@ -59,7 +64,6 @@ export class RowStream {
     if (this.state === "cancelled") return false;
     this.state = "ended";
     if (!this.described) this.fail(new Error("The query returns no rows. Make it a SELECT."));
-    this.chunks.push(this.chunker.take());
     this.chunks.push(null);
     return true;
   }

@@ -1,4 +1,4 @@
-import type { Cells, Rows } from "../../model/batches";
+import { type Cells, cellsIn, type Rows } from "../../model/batches";
 import { formatCell } from "../../model/cell-text";
 import type { Cell, Column, ColumnType } from "../../model/columns";
 import { listed, TransientError } from "../../model/errors";
@@ -11,6 +11,9 @@ import { WatermarkSql } from "./watermark-sql";
 
 /** What a selection adds after the data: a name, and an expression. */
 type Extra = [string, (watermark: WatermarkSql) => string];
+
+const CLOCK: ColumnType = { kind: "instant", digits: 6 };
+const COUNT: ColumnType = { kind: "integer", bits: 64 };
 
 /** A source on any SQL engine. */
 export class SqlSource implements Source {
@@ -52,7 +55,7 @@ export class SqlSource implements Source {
   }
 
   async now(reading: Reading): Promise<bigint> {
-    const { type, cell } = await this.firstValue(reading, () => `select ${this.reader.clock} as clock`);
+    const { type, cell } = await this.firstValue(reading, () => `select ${this.reader.clock} as clock`, CLOCK);
     return utcTicks(parseMoment(formatCell(type, cell as Cell)));
   }
 
@@ -91,7 +94,7 @@ export class SqlSource implements Source {
     };
     // A watermark taken from a row that is later rolled back would hide the rows below it.
     const isolation = reading.isolation === "ReadUncommitted" ? undefined : reading.isolation;
-    const { cell } = await this.firstValue({ ...reading, isolation }, build);
+    const { cell } = await this.firstValue({ ...reading, isolation }, build, column.type);
     if (cell === null) return null;
     if (typeof cell === "number" && !Number.isFinite(cell))
       throw new Error(
@@ -104,19 +107,21 @@ export class SqlSource implements Source {
   private async count(reading: Reading, filter: (bind: Bind) => string): Promise<number> {
     const build = (bind: Bind): string =>
       `select cast(count(*) as bigint) as counted from ${this.from(reading.relation)} where ${filter(bind)}`;
-    return Number((await this.firstValue(reading, build)).cell);
+    return Number((await this.firstValue(reading, build, COUNT)).cell);
   }
 
   private firstValue(
     reading: Reading,
     build: (bind: Bind) => string,
+    expected?: ColumnType,
   ): Promise<{ type: ColumnType; cell: Cell | null }> {
-    return this.withCursor(reading, build, async ({ fields, chunks }) => {
+    const first = async ({ fields, chunks }: Cursor): Promise<{ type: ColumnType; cell: Cell | null }> => {
       const field = fields[0] as Field;
       const cells: Cells = [];
-      for await (const rows of chunks) cells.push(...decodeColumn(field, 0, rows));
+      for await (const chunk of chunks) cells.push(...cellsIn(decodeColumn(field, 0, chunk)));
       return { type: toColumn(field).type, cell: cells[0] ?? null };
-    });
+    };
+    return this.withCursor(reading, build, first, expected && [expected]);
   }
 
   private extras({ window, ranked, marked, tiesWith = [] }: Selection): Extra[] {
@@ -165,11 +170,12 @@ export class SqlSource implements Source {
 
   private describe(reading: Reading, columns: string): Promise<Field[]> {
     const build = (): string => `select ${columns} from ${this.from(reading.relation)} where 1 = 0`;
-    return this.withCursor(reading, build, async ({ fields, chunks }) => {
+    const fieldsOf = async ({ fields, chunks }: Cursor): Promise<Field[]> => {
       // Reading to the end spares the connection a cancel.
       for await (const _ of chunks);
       return fields;
-    });
+    };
+    return this.withCursor(reading, build, fieldsOf, []);
   }
 
   /** `*` leaves out some columns, such as the period of a temporal table. */
@@ -187,11 +193,12 @@ export class SqlSource implements Source {
     reading: Reading,
     build: (bind: Bind) => string,
     use: (cursor: Cursor) => Promise<T>,
+    expected?: ColumnType[],
   ): Promise<T> {
     const parameters: unknown[] = [];
     const sql = build((value) => this.reader.placeholder(parameters.push(value)));
     reading.signal.throwIfAborted();
-    const cursor = await this.reader.open({ sql, parameters }, reading);
+    const cursor = await this.reader.open({ sql, parameters, expected }, reading);
     try {
       return await use(cursor);
     } finally {

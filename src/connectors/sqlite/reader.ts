@@ -1,12 +1,21 @@
 import { setImmediate } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
-import { MOST_DECIMAL_DIGITS } from "../../model/columns";
+import { packColumn } from "../../model/batches";
+import { type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
 import { scaleDecimal } from "../../model/decimals";
 import { inColumn } from "../../model/errors";
 import { parseMoment, utcTicks } from "../../model/moments";
 import { isTemporal } from "../../model/watermarks";
 import type { Source } from "../source";
-import { type Cursor, doubleQuote, type Field, type Reader, RowChunker, type Statement } from "../sql/reader";
+import {
+  CHUNK_BYTES,
+  type Chunk,
+  type Cursor,
+  doubleQuote,
+  type Field,
+  type Reader,
+  type Statement,
+} from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
 import { openFile, whenUnlocked } from "./file";
 import { decodeValue, keepsText, toNumber, typeOfDeclared } from "./types";
@@ -42,7 +51,6 @@ function describe(database: Sqlite.Database, query: Sqlite.Statement, statement:
       declared,
       type,
       replacesInvalidText: type.kind === "text",
-      decode: (value) => decodeValue(type, value),
     };
   });
 }
@@ -55,15 +63,27 @@ function openCursor(database: Sqlite.Database, statement: Statement, signal: Abo
   // The first step takes the read lock, so it must happen while a busy file can still be waited for.
   let next = rows.next();
 
-  async function* chunks(): AsyncIterable<unknown[][]> {
-    const chunker = new RowChunker();
-    do {
-      for (let full = false; !next.done && !full; next = rows.next()) full = chunker.add(next.value);
+  async function* chunks(): AsyncIterable<Chunk> {
+    while (!next.done) {
+      const some: unknown[][] = [];
+      for (let bytes = 0; !next.done && bytes < CHUNK_BYTES; next = rows.next()) {
+        some.push(next.value);
+        for (const value of next.value)
+          bytes += 16 + (typeof value === "string" || value instanceof Uint8Array ? value.length : 0);
+      }
       // The driver blocks the thread. Pausing lets leases be renewed and timeouts fire.
       await setImmediate();
       signal.throwIfAborted();
-      yield chunker.take();
-    } while (!next.done);
+      yield {
+        column(field, index) {
+          const type = field.type as ColumnType;
+          return packColumn(
+            type,
+            some.map((row) => (row[index] === null ? null : decodeValue(type, row[index]))),
+          );
+        },
+      };
+    }
   }
   const close = async (): Promise<void> => {
     rows.return?.();

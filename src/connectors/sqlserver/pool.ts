@@ -8,6 +8,8 @@ import { cut, supervise } from "./supervise";
 
 /** Copies in progress bound the connections in use; the pool's default of 10 would make them wait and time out. */
 const MOST_CONNECTIONS = 500;
+/** The default is 4,096. An encrypted connection allows at most 16,383, and the server likes a multiple of 512. */
+const PACKET_BYTES = 15_872;
 
 function poolConfig(settings: SqlServerSettings, credential: TokenCredential): mssql.config {
   const { connectionString, server, database } = settings;
@@ -21,7 +23,7 @@ function poolConfig(settings: SqlServerSettings, credential: TokenCredential): m
     validateConnection: "socket",
     pool: { max: MOST_CONNECTIONS, ...config.pool },
     // The driver's own retries of a login are too quick for a waking database, and would multiply ours.
-    options: { ...config.options, appName: "Tidemark", maxRetriesOnTransientErrors: 0 },
+    options: { packetSize: PACKET_BYTES, ...config.options, appName: "Tidemark", maxRetriesOnTransientErrors: 0 },
   } as mssql.config;
 }
 

@@ -1,12 +1,12 @@
 import type { TokenCredential } from "@azure/identity";
 import mssql from "mssql";
+import { type Cells, cellsIn } from "../../model/batches";
 import type { Column } from "../../model/columns";
 import type { Isolation, Source } from "../source";
 import type { Bind, Reader } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
+import { readInChunks } from "./chunked-rows";
 import { openCursor } from "./cursor";
-import { rethrow } from "./errors";
-import { readExactly } from "./exact-values";
 import type { SqlServerSettings } from "./index";
 import { placeholder, quote, tableReference } from "./names";
 import { openPool } from "./pool";
@@ -53,19 +53,22 @@ function bound({ type, declared }: Column, watermark: string, bind: Bind): strin
   }
 }
 
+async function onlyRow(pool: mssql.ConnectionPool, sql: string): Promise<Cells> {
+  const { fields, chunks } = await openCursor(pool, { sql, parameters: [] }, new AbortController().signal);
+  const row: Cells = [];
+  for await (const chunk of chunks) row.push(...fields.flatMap((field, index) => cellsIn(chunk.column(field, index))));
+  return row;
+}
+
 /**
  * A row version is taken when a row is written, not when it commits. The server knows the oldest one still open.
  * A value above the database's own counter is from elsewhere, and Babelfish cannot tell: neither is lowered.
  */
 async function belowOpenTransactions(pool: mssql.ConnectionPool, highest: bigint): Promise<bigint> {
-  const ask = async (sql: string): Promise<Record<string, unknown>> =>
-    (await pool.query(sql).catch(rethrow)).recordset[0];
-  if (String((await ask("select @@version as version")).version).startsWith("Babelfish")) return highest;
-  const counters = await ask("select @@dbts as newest, min_active_rowversion() as oldest_open");
-  const [newest, oldestOpen] = [
-    (counters.newest as Buffer).readBigUInt64BE(),
-    (counters.oldest_open as Buffer).readBigUInt64BE(),
-  ];
+  const [version] = await onlyRow(pool, "select @@version as version");
+  if (String(version).startsWith("Babelfish")) return highest;
+  const counters = await onlyRow(pool, "select @@dbts as newest, min_active_rowversion() as oldest_open");
+  const [newest, oldestOpen] = counters.map((cell) => (cell as Buffer).readBigUInt64BE()) as [bigint, bigint];
   return highest <= newest && highest >= oldestOpen ? oldestOpen - 1n : highest;
 }
 
@@ -77,7 +80,7 @@ export async function sqlServerSource(settings: SqlServerSettings, credential: T
     // The object's own timeout bounds a read, whose first row may take long to come.
     const pool =
       pools.get(isolation) ??
-      openPool(settings, credential, { options, requestTimeout: 0, beforeConnect: readExactly });
+      openPool(settings, credential, { options, requestTimeout: 0, beforeConnect: readInChunks });
     pools.set(isolation, pool);
     pool.catch(() => pools.delete(isolation));
     return pool;

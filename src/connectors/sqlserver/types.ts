@@ -1,4 +1,4 @@
-import type { Cell, Column, ColumnType } from "../../model/columns";
+import type { Column, ColumnType } from "../../model/columns";
 import type { Field } from "../sql/reader";
 
 /** A column of a result, as `mssql` describes it. */
@@ -57,20 +57,6 @@ export function typeOf(
   return types[declared];
 }
 
-/** Guards against a driver whose parser `readExactly` no longer reaches. */
-function exactCell(value: unknown, isLossy: boolean): Cell {
-  if (isLossy)
-    throw new Error("The SQL Server driver rounded a value. Install the tedious version that Tidemark pins.");
-  return value as Cell;
-}
-
-function decoder(type: ColumnType | undefined): Field["decode"] {
-  if (type?.kind === "integer" && type.bits === 64) return (value) => BigInt(value as string);
-  if (type?.kind === "uuid") return (value) => (value as string).toLowerCase();
-  if (type?.kind === "decimal") return (value) => exactCell(value, typeof value === "number");
-  return (value) => exactCell(value, value instanceof Date);
-}
-
 export function toField(column: ResultColumn): Field {
   const declared = column.udt?.name ?? column.type?.declaration ?? "unknown";
   const type = column.udt ? undefined : typeOf(declared, column);
@@ -80,7 +66,6 @@ export function toField(column: ResultColumn): Field {
     type,
     native: { engine: ENGINE, type: declared },
     replacesInvalidText: IN_CODE_PAGE.includes(declared),
-    decode: decoder(type),
   };
 }
 
