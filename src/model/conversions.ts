@@ -13,6 +13,10 @@ function digitsOf(type: ColumnType): number | undefined {
   return "digits" in type ? type.digits : undefined;
 }
 
+export function dropsSeventhDigit(from: ColumnType, to: ColumnType): boolean {
+  return digitsOf(from) === TICK_DIGITS && digitsOf(to) === TICK_DIGITS - 1;
+}
+
 export function withoutSeventhDigit(cell: Cell): Cell {
   if (typeof cell === "bigint") return floorTicks(cell, TICK_DIGITS - 1);
   return { ...(cell as Instant), ticks: floorTicks((cell as Instant).ticks, TICK_DIGITS - 1) };
@@ -44,6 +48,5 @@ export function converter(from: ColumnType, to: ColumnType): Convert {
 /** The same, except that a type with six fractional digits drops the seventh. */
 export function narrowingConverter(from: ColumnType, to: ColumnType): Convert {
   const convert = converter(from, to);
-  const dropsDigit = digitsOf(from) === TICK_DIGITS && digitsOf(to) === TICK_DIGITS - 1;
-  return dropsDigit ? (cell) => convert(withoutSeventhDigit(cell)) : convert;
+  return dropsSeventhDigit(from, to) ? (cell) => convert(withoutSeventhDigit(cell)) : convert;
 }

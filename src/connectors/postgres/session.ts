@@ -1,30 +1,8 @@
-import { pipeline } from "node:stream/promises";
 import type pg from "pg";
-import { from as copyFrom } from "pg-copy-streams";
-import { codeOf } from "../../model/errors";
-import type { Session, StagedColumn } from "../tables/writer";
-import { rethrow, translate } from "./errors";
-import { tableReference } from "./names";
+import type { Session } from "../tables/writer";
+import { rethrow } from "./errors";
+import { load } from "./load";
 import { abandon } from "./pool";
-
-const ESCAPES: Record<string, string> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-
-function copyField(value: unknown): string {
-  return value === null ? "\\N" : (value as string).replace(/[\\\n\r\t]/g, (character) => ESCAPES[character] as string);
-}
-
-function copyText(columns: unknown[][]): string {
-  return (columns[0] ?? []).map((_, row) => `${columns.map((values) => copyField(values[row])).join("\t")}\n`).join("");
-}
-
-/** The server names the staging column in an error's context, in the server's own language. */
-function loadError(error: unknown, columns: StagedColumn[]): Error {
-  const [, name] = /^COPY \w+, [^,]+, \S+ (c\d+):/m.exec((error as pg.DatabaseError).where ?? "") ?? [];
-  const column = columns.find((column) => column.name === name);
-  // The server's own text quotes the value.
-  const refusal = `Column "${column?.target}" holds a value that the sink refuses as ${column?.stagedAs} (SQLSTATE ${codeOf(error)}).`;
-  return column ? new Error(refusal) : translate(error);
-}
 
 export function runOn(client: pg.PoolClient): Session["run"] {
   return async (sql, parameters) => {
@@ -45,20 +23,7 @@ function sessionOn(client: pg.PoolClient, spoil: () => void): Session {
       await client.query(sql).catch(rethrow);
       return (await transactionId()) === before;
     },
-    async load(table, columns, batches) {
-      let ofSource: unknown;
-      async function* text(): AsyncIterable<string> {
-        try {
-          for await (const batch of batches) yield copyText(batch);
-        } catch (error) {
-          ofSource = error;
-          throw error;
-        }
-      }
-      await pipeline(text, client.query(copyFrom(`copy ${tableReference(table)} from stdin`))).catch((error) => {
-        throw ofSource ?? loadError(error, columns);
-      });
-    },
+    load: (table, columns, batches) => load(client, table, columns, batches),
   };
 }
 

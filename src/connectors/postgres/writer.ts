@@ -1,6 +1,7 @@
 import type { Sink } from "../sink";
 import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, stringLiteral } from "../tables/writer";
+import { copyField } from "./binary-copy";
 import { describeTable } from "./catalogue";
 import type { PostgresSettings } from "./index";
 import { placeholder, quote, tableReference } from "./names";
@@ -37,6 +38,7 @@ export async function postgresSink(settings: PostgresSettings): Promise<Sink> {
       const { rows } = await session.run("select tablename from pg_tables where schemaname = $1", [stagingSchema]);
       return rows.map((row) => String(row.tablename));
     },
+    encodeRanks: (values) => copyField({ kind: "integer", bits: 64 }, values),
     declare,
     ensureSchema,
     createTable: (table, definitions) => [

@@ -3,6 +3,7 @@ import type { Cell, ColumnType } from "../../model/columns";
 import { sameNumber } from "../../model/conversions";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
+import { cellsIn } from "../tables/values";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
 import { collationOf, keyForm } from "./keys";
 import { affinityOf, keepsText, toNumber, typeOfDeclared } from "./types";
@@ -71,14 +72,15 @@ function toColumn(row: ColumnRow, type = typeOfDeclared(row.type)): TableColumn 
       declared === ""
         ? (source) => toColumn(row, STORED_AS_IS.includes(source.type.kind) ? source.type : type)
         : undefined,
-    encode: (cell) => encode(type, storage, cell),
+    encode: (values) => cellsIn(values).map((cell) => (cell === null ? null : encode(type, storage, cell))),
   };
 }
 
 export async function describeTable(session: Session, { table }: TableName): Promise<TableShape | undefined> {
   const rows = (await session.run(COLUMNS, [table])).rows as unknown as ColumnRow[];
-  for (const row of rows) row.collation = await collationOf(session, table, row.name);
   const [found] = (await session.run(TABLE, [table])).rows;
+  const mayCollate = /collate|^create (view|virtual)/i.test(String(found?.sql));
+  for (const row of rows) row.collation = mayCollate ? await collationOf(session, table, row.name) : "binary";
   return (
     found && {
       columns: rows.map((row) => toColumn(row)),

@@ -3,7 +3,8 @@ import type { TableName } from "../../model/names";
 import type { Sink } from "../sink";
 import { doubleQuote } from "../sql/reader";
 import { TableSink } from "../tables/table-sink";
-import { CREATED_MARK, type Result, type Session } from "../tables/writer";
+import { cellsIn } from "../tables/values";
+import { CREATED_MARK, type Result, type Session, stagingDefinitions } from "../tables/writer";
 import { describeTable } from "./catalogue";
 import { rethrow } from "./errors";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
@@ -31,13 +32,15 @@ function sessionOn(database: Sqlite.Database, signal: AbortSignal): Session {
       }
     },
     async load(table, columns, batches) {
+      const create = `create table ${tableReference(table)} (${stagingDefinitions(columns)})`;
+      await whenUnlocked(() => database.exec(`drop table if exists ${tableReference(table)}; ${create}`), signal);
       const sql = `insert into ${tableReference(table)} values (${columns.map(() => "?").join(", ")})`;
       const insert = await whenUnlocked(() => database.prepare(sql), signal);
       // A transaction for each batch lets the ledger and other copies write in between.
       const insertAll = database.transaction((batch: unknown[][]) => {
         for (const row of batch[0]?.keys() ?? []) insert.run(batch.map((values) => values[row]));
       });
-      for await (const batch of batches) await whenUnlocked(() => insertAll.immediate(batch), signal);
+      for await (const batch of batches) await whenUnlocked(() => insertAll.immediate(batch as unknown[][]), signal);
     },
   };
 }
@@ -87,6 +90,7 @@ export async function sqliteSink(file: string): Promise<Sink> {
       const { rows } = await session.run("select name from sqlite_schema where type = 'table'");
       return rows.map((row) => String(row.name));
     },
+    encodeRanks: cellsIn,
     declare,
     ensureSchema: () => [],
     createTable: (table, definitions) => [

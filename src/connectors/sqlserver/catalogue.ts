@@ -1,11 +1,11 @@
-import iconv from "iconv-lite";
-import { formatCell, toBuffer } from "../../model/cell-text";
-import type { Cell, ColumnType, Instant } from "../../model/columns";
+import { type ColumnType, MOST_DECIMAL_DIGITS } from "../../model/columns";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
+import { bulkField } from "./bulk-values";
+import { fitTest } from "./limits";
 import { tableReference } from "./names";
-import { declaration, type ResultColumn, typeOf } from "./types";
+import { declaration, declare, type ResultColumn, typeOf } from "./types";
 
 interface ColumnRow {
   name: string;
@@ -21,6 +21,7 @@ interface ColumnRow {
   in_key: number;
   is_ours: number;
   references_itself: number;
+  is_babelfish: number;
 }
 
 const COLUMNS = `
@@ -33,76 +34,23 @@ const COLUMNS = `
     (select count(*) from sys.extended_properties p
       where p.class = 1 and p.major_id = c.object_id and p.name = '${CREATED_MARK}') as is_ours,
     (select count(*) from sys.foreign_keys f
-      where f.parent_object_id = c.object_id and f.referenced_object_id = c.object_id) as references_itself
+      where f.parent_object_id = c.object_id and f.referenced_object_id = c.object_id) as references_itself,
+    case when @@version like 'Babelfish%' then 1 else 0 end as is_babelfish
   from sys.columns c
   where c.object_id = object_id(@1)
   order by c.column_id`;
 
-type Check = (text: string, cell: Cell) => boolean;
+const LONGEST_NVARCHAR = 4_000;
+const SPELT_DECIMAL: ColumnType = { kind: "text", length: 50 };
 
-/** What a type cannot hold, beyond what the type model says of it. */
-const LIMITS: Record<string, Check> = {
-  // It counts in 1/300 s.
-  datetime: (text) => text >= "1753" && /[037]$/.test(text),
-  smalldatetime: (text) => text >= "1900" && text < "2079-06-07" && text.endsWith(":00"),
-  datetimeoffset: (_, cell) => Math.abs((cell as Instant).offsetMinutes) <= 14 * 60,
-  money: (_, cell) => BigInt.asIntN(64, cell as bigint) === cell,
-  smallmoney: (_, cell) => BigInt.asIntN(32, cell as bigint) === cell,
-};
-
-/** Outside its code page, a character would be stored as `?` or as its nearest look-alike. */
-function bytesInCodePage(text: string, codePage: number): number {
-  const encoding = codePage === 65001 ? "utf8" : `cp${codePage}`;
-  const bytes = iconv.encode(text, encoding);
-  // U+FFFD would pass for the code page's unassigned bytes, which are read as that.
-  const isStandIn = encoding !== "utf8" && text.includes("\uFFFD");
-  if (!isStandIn && iconv.decode(bytes, encoding, { stripBOM: false }) === text) return bytes.length;
-  throw new ValueError(`has a character outside code page ${codePage}. Make the column nvarchar`);
-}
-
-function encoder(row: ColumnRow, type: ColumnType, declared: string): TableColumn["encode"] {
-  const { type_name: name, code_page: codePage } = row;
-  const only = <T>(fits: boolean, value: T): T => {
-    if (!fits) throw new ValueError(`does not fit ${declared}`);
-    return value;
-  };
-  const longest = ("length" in type && type.length) || Infinity;
-  if (type.kind === "float") return (cell) => only(Number.isFinite(cell), cell);
-  if (type.kind === "binary") {
-    // A shorter value would be padded with zeros.
-    const fits = ({ length }: Uint8Array): boolean => (name === "binary" ? length === longest : length <= longest);
-    return (cell) => only(fits(cell as Uint8Array), toBuffer(cell as Uint8Array));
-  }
-  if (type.kind === "text") {
-    const lengthOf = (text: string): number =>
-      codePage && !name.startsWith("n") ? bytesInCodePage(text, codePage) : text.length;
-    return (cell) => only(lengthOf(cell as string) <= longest, cell);
-  }
-  if (type.kind === "boolean" || type.kind === "integer")
-    return (cell) => String(BigInt(cell as boolean | number | bigint));
-  const check = LIMITS[name];
-  return (cell) => {
-    const text = formatCell(type, cell);
-    // With a T, a date reads the same under every DATEFORMAT.
-    return only(check?.(text, cell) ?? true, text.replace(" ", "T"));
-  };
-}
-
-/** The driver's decimal and date types round, so those values are staged as text and cast by the server. */
-function stagingType(type: ColumnType | undefined): string {
-  switch (type?.kind) {
-    case "boolean":
-    case "integer":
-      return "bigint";
-    case "float":
-      return "float";
-    case "binary":
-      return `varbinary(${type.length ?? "max"})`;
-    case "text":
-      return `nvarchar(${type.length && type.length <= 4_000 ? type.length : "max"})`;
-    default:
-      return "nvarchar(50)";
-  }
+/**
+ * The type in which values are loaded. Babelfish reads every decimal as 38 digits wide, and cuts a `time` or a
+ * `datetime` short, so those go in a type that holds them, from which a cast is exact on any server.
+ */
+function stagingType(type: ColumnType): ColumnType {
+  if (type.kind === "decimal") return { ...type, precision: MOST_DECIMAL_DIGITS };
+  if (type.kind === "time") return { ...type, kind: "datetime" };
+  return type.kind === "text" && (type.length ?? 0) > LONGEST_NVARCHAR ? { kind: "text" } : type;
 }
 
 function toColumn(row: ColumnRow): TableColumn {
@@ -118,6 +66,10 @@ function toColumn(row: ColumnRow): TableColumn {
   const collate = collation && /^\w+$/.test(collation) && /char$/.test(typeName) ? ` collate ${collation}` : "";
   // Text, binary and xml are assigned as they are staged. Casting to varchar would pass through the database's code page.
   const isCast = type?.kind !== "text" && type?.kind !== "binary";
+  // Babelfish overruns a buffer when it loads a decimal that has all 38 digits.
+  const isSpelt = row.is_babelfish === 1 && type?.kind === "decimal" && type.precision === MOST_DECIMAL_DIGITS;
+  const staged = isSpelt ? SPELT_DECIMAL : stagingType(type ?? { kind: "text" });
+  const fits = fitTest(typeName, type ?? staged, row.code_page);
   return {
     name,
     declared,
@@ -126,13 +78,18 @@ function toColumn(row: ColumnRow): TableColumn {
     nullable: row.is_nullable,
     generated: row.is_generated === 1 || typeName === "timestamp" || typeName === "rowversion",
     identity: row.is_identity,
-    stagedAs: stagingType(type),
+    stagedAs:
+      staged.kind === "text" ? declaration("nvarchar", staged) : declare({ name, declared, type: staged }, false),
     fromStaged: (reference) => (isCast ? `cast(${reference} as ${declared})` : reference + collate),
     // SQL collations compare varchar otherwise than Unicode, and the table's index compares it as varchar.
     keyOfStaged: /^(var)?char$/.test(typeName)
       ? (reference) => `cast(${reference}${collate} as ${declared})${collate}`
       : undefined,
-    encode: encoder(row, type ?? { kind: "text" }, declared),
+    isSpelt,
+    encode(values) {
+      if (!fits(values)) throw new ValueError(`does not fit ${declared}`);
+      return bulkField(staged, values);
+    },
   };
 }
 

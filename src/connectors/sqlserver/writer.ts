@@ -3,12 +3,16 @@ import type { TableName } from "../../model/names";
 import type { Sink } from "../sink";
 import { TableSink } from "../tables/table-sink";
 import { CREATED_MARK, stringLiteral, type TableColumn } from "../tables/writer";
+import { bulkField } from "./bulk-values";
 import { describeTable } from "./catalogue";
 import type { SqlServerSettings } from "./index";
 import { placeholder, quote, tableReference, takeLock } from "./names";
 import { openPool } from "./pool";
 import { inTransaction, sessionOn } from "./session";
 import { declare } from "./types";
+
+/** Four times the default, and within what a server allows with encryption. */
+const PACKET_BYTES = 16_000;
 
 export function unicode(text: string): string {
   return `N${stringLiteral(text)}`;
@@ -33,7 +37,7 @@ function insert(table: TableName, columns: TableColumn[], select: string): strin
 
 export async function sqlServerSink(settings: SqlServerSettings, credential: TokenCredential): Promise<Sink> {
   const { stagingSchema } = settings;
-  const pool = await openPool(settings, credential, { requestTimeout: 0 });
+  const pool = await openPool(settings, credential, { requestTimeout: 0, options: { packetSize: PACKET_BYTES } });
   return new TableSink({
     quote,
     tableReference,
@@ -49,6 +53,7 @@ export async function sqlServerSink(settings: SqlServerSettings, credential: Tok
       ]);
       return rows.map((row) => String(row.name));
     },
+    encodeRanks: (values) => bulkField({ kind: "integer", bits: 64 }, values),
     declare,
     ensureSchema,
     createTable: (table, definitions) => [

@@ -45,14 +45,13 @@ function widening(
 }
 
 /** The work that makes an existing table fit these columns, if any is needed. Throws if that is not Tidemark's to do. */
-export async function findAlteration(
+export function alterationOf(
   writer: Writer,
   target: TableTarget,
+  found: TableShape,
   columns: Column[],
   signal: AbortSignal,
-): Promise<(() => Promise<void>) | undefined> {
-  const found = await writer.session(signal, (session) => writer.describe(session, target.name));
-  if (!found) return undefined;
+): (() => Promise<void>) | undefined {
   const toWiden = columns.filter((source) => widening(writer, target, found, columns, source).length > 0);
   if (additions(writer, target, found, columns).length + toWiden.length === 0) return undefined;
 

@@ -3,7 +3,7 @@ import { messageOf, TransientError } from "../../model/errors";
 import { displayName, findByName, type TableName } from "../../model/names";
 import { PublicationInDoubt, PublicationRejected } from "../sink";
 import { Receipts } from "./receipts";
-import { chore, dropStaging } from "./staging";
+import { chore, dropStaging, requireRows } from "./staging";
 import { runAll } from "./target-table";
 import type { Session, TableColumn, Writer } from "./writer";
 
@@ -32,7 +32,7 @@ export interface TablePublication extends StagedTable {
 }
 
 /** True for the same type, and for a larger size of it. A larger `binary` would pad. */
-export function stillFits(checked: CheckedType, now: CheckedType): boolean {
+function stillFits(checked: CheckedType, now: CheckedType): boolean {
   if (now.declared === checked.declared) return true;
   if (!now.type || !checked.type || now.type.kind === "binary" || textForm({ ...now, type: now.type })) return false;
   const base = ({ declared }: CheckedType): string => declared.replace(/\(.*\)/, "").toLowerCase();
@@ -65,6 +65,7 @@ async function move(writer: Writer, session: Session, publication: TablePublicat
   const { owner, seq, name, tables, table, preCopyScript, moves } = publication;
   const receipts = new Receipts(writer);
   if (!(await receipts.advance(session, owner, seq))) return false;
+  await requireRows(writer, session, tables);
   // Two upserts at once would each insert a key that the other cannot see yet.
   await writer.lock(session, table);
   if (preCopyScript && !(await session.runScript(preCopyScript))) {

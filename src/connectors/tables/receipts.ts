@@ -1,4 +1,7 @@
+import { messageOf, TransientError } from "../../model/errors";
 import type { TableName } from "../../model/names";
+import { chore, choreSignal } from "./staging";
+import { ensureTable } from "./target-table";
 import type { Session, Writer } from "./writer";
 
 export interface Receipt {
@@ -12,6 +15,7 @@ export interface Receipt {
 export class Receipts {
   readonly table: TableName;
   private readonly reference: string;
+  private wasFound = false;
 
   constructor(private readonly writer: Writer) {
     this.table = { schema: writer.stagingSchema, table: "tidemark_receipts" };
@@ -30,8 +34,32 @@ export class Receipts {
     return rows[0] as Receipt | undefined;
   }
 
-  async open(session: Session, owner: string): Promise<void> {
-    await session.run(`insert into ${this.reference} (owner, seq) values (${this.writer.placeholder(1)}, 0)`, [owner]);
+  /** Runs work that needs the staging schema and the receipts. They are looked for once, and again only after a failure. */
+  async using<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const { writer, table } = this;
+    if (!this.wasFound) await ensureTable(writer, table, this.createStatements(), signal);
+    this.wasFound = true;
+    return work().catch(async (error) => {
+      if (signal.aborted || error instanceof TransientError) throw error;
+      const shape = await writer
+        .session(signal, (session) => writer.describe(session, table))
+        .catch(() => Promise.reject(error));
+      if (shape) throw error;
+      this.wasFound = false;
+      throw new TransientError(messageOf(error));
+    });
+  }
+
+  /** How many of the owner's copies have been settled. Its first copy gives it a receipt. */
+  settled(owner: string): Promise<number> {
+    const insert = `insert into ${this.reference} (owner, seq) values (${this.writer.placeholder(1)}, 0)`;
+    return this.using(choreSignal(), () =>
+      chore(this.writer, async (session) => {
+        const receipt = await this.read(session, owner);
+        if (!receipt) await session.run(insert, [owner]);
+        return receipt?.seq ?? 0;
+      }),
+    );
   }
 
   /** Succeeds once for each number, and makes any rival wait for the end of the transaction. */

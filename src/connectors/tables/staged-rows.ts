@@ -1,9 +1,12 @@
-import { type Batch, cellsOf } from "../../model/batches";
-import type { ColumnType } from "../../model/columns";
-import { converter, narrowingConverter } from "../../model/conversions";
+import { type Batch, type Rows, toBatch } from "../../model/batches";
+import { formatCell } from "../../model/cell-text";
+import { type ColumnType, holds } from "../../model/columns";
+import { converter, dropsSeventhDigit, narrowingConverter } from "../../model/conversions";
 import { inColumn, ValueError } from "../../model/errors";
+import { dropStaging, stagingTable } from "./staging";
 import type { Pairing } from "./target-table";
-import type { StagedColumn } from "./writer";
+import { cellsIn, type Values } from "./values";
+import type { StagedColumn, Writer } from "./writer";
 
 export const RANK_COLUMN = "watermark_rank";
 
@@ -12,33 +15,92 @@ export function stagedName(position: number): string {
   return `c${position}`;
 }
 
-export function stagedColumns(pairings: Pairing[], ranked: boolean): StagedColumn[] {
-  const columns = pairings.map(({ target }, position) => ({
+function stagedColumns(pairings: Pairing[], ranked: boolean): StagedColumn[] {
+  const columns = pairings.map(({ target: { name, stagedAs, parse } }, position) => ({
     name: stagedName(position),
-    stagedAs: target.stagedAs,
-    target: target.name,
+    stagedAs,
+    parse,
+    target: name,
   }));
   return ranked ? [...columns, { name: RANK_COLUMN, stagedAs: "bigint", target: RANK_COLUMN }] : columns;
 }
 
-function columnEncoder({ source, index, target, isKey }: Pairing): (batch: Batch) => unknown[] {
+/** Whether a column of the type `to` can encode the buffers of `from` as they are. */
+function sharesBuffers(from: ColumnType, to: ColumnType, mayNarrow: boolean): boolean {
+  if (to.kind === "text") return from.kind === "text" || from.kind === "uuid";
+  if (from.kind !== to.kind) return false;
+  if (from.kind === "float") return holds(to, from) && holds(from, to);
+  if (from.kind === "decimal") return holds(to, from) && from.scale === (to as typeof from).scale;
+  return from.kind === "binary" || holds(to, from) || (mayNarrow && dropsSeventhDigit(from, to));
+}
+
+function valuesConverter({ source, target, isKey }: Pairing): (values: Values) => Values {
   const type = target.type as ColumnType;
   // Narrowing a key would merge rows.
+  if (!target.isSpelt && sharesBuffers(source.type, type, !isKey)) return (values) => values;
   const convert = isKey ? converter(source.type, type) : narrowingConverter(source.type, type);
-  const encodeNull = (): null => {
-    if (isKey) throw new ValueError("is NULL, which an upsert's key cannot be");
-    if (!target.nullable) throw new ValueError("is NULL, which the sink's column does not allow");
-    return null;
+  const column = { ...target, type: target.isSpelt ? ({ kind: "text" } as const) : type };
+  return (values) => {
+    const cells = cellsIn(values).map((cell) => {
+      if (cell === null) return null;
+      return target.isSpelt ? formatCell(type, convert(cell)) : convert(cell);
+    });
+    return toBatch([column], [cells]).data.children[0] as Values;
   };
+}
+
+function columnEncoder(pairing: Pairing): (batch: Batch) => unknown {
+  const { index, target, isKey } = pairing;
+  const convert = valuesConverter(pairing);
   return (batch) =>
-    inColumn(target.name, () =>
-      cellsOf(batch, index).map((cell) => (cell === null ? encodeNull() : target.encode(convert(cell)))),
-    );
+    inColumn(target.name, () => {
+      const values = batch.data.children[index] as Values;
+      if (isKey && values.nullCount > 0) throw new ValueError("is NULL, which an upsert's key cannot be");
+      if (!target.nullable && values.nullCount > 0)
+        throw new ValueError("is NULL, which the sink's column does not allow");
+      return target.encode(convert(values));
+    });
 }
 
 /** Every value is checked here against its column, because servers round, pad and cut without a word. */
-export function batchEncoder(pairings: Pairing[], ranked: boolean): (batch: Batch) => unknown[][] {
+function batchEncoder(writer: Writer, pairings: Pairing[], ranked: boolean): (batch: Batch) => unknown[] {
   const encoders = pairings.map(columnEncoder);
-  if (ranked) encoders.push((batch) => cellsOf(batch, batch.numCols - 1).map(String));
+  if (ranked) encoders.push((batch) => writer.encodeRanks(batch.data.children.at(-1) as Values));
   return (batch) => encoders.map((encode) => encode(batch));
+}
+
+/** Returns the size of the rows, or null if there are none, which leaves no table. */
+export async function loadStaging(
+  writer: Writer,
+  name: string,
+  pairings: Pairing[],
+  ranked: boolean,
+  rows: Rows,
+  signal: AbortSignal,
+): Promise<number | null> {
+  const encode = batchEncoder(writer, pairings, ranked);
+  let bytes = 0;
+  async function* encoded(): AsyncGenerator<unknown[]> {
+    for await (const batch of rows.batches) {
+      if (batch.numRows === 0) continue;
+      bytes += batch.data.byteLength;
+      yield encode(batch);
+    }
+  }
+  // The source may take long to give its first row, and the sink need hold nothing open for that.
+  const batches = encoded();
+  let next = await batches.next();
+  const isEmpty = next.done;
+  async function* resumed(): AsyncGenerator<unknown[]> {
+    for (; !next.done; next = await batches.next()) yield next.value;
+  }
+  await writer
+    .session(signal, (session) =>
+      isEmpty
+        ? dropStaging(writer, session, [name])
+        : session.load(stagingTable(writer, name), stagedColumns(pairings, ranked), resumed()),
+    )
+    // Not awaited, since the source may be in the middle of a long wait.
+    .finally(() => void batches.return(undefined).catch(() => {}));
+  return isEmpty ? null : bytes;
 }

@@ -1,11 +1,16 @@
-import type { TableName } from "../../model/names";
+import { displayName, type TableName } from "../../model/names";
+import { StagingLost } from "../sink";
 import type { Session, Writer } from "./writer";
 
 const CHORE_TIMEOUT_MS = 120_000;
 
+export function choreSignal(): AbortSignal {
+  return AbortSignal.timeout(CHORE_TIMEOUT_MS);
+}
+
 /** Bookkeeping, which must go on after the copy's own signal has aborted. */
 export function chore<T>(writer: Writer, work: (session: Session) => Promise<T>): Promise<T> {
-  return writer.session(AbortSignal.timeout(CHORE_TIMEOUT_MS), work);
+  return writer.session(choreSignal(), work);
 }
 
 export function stagingTable(writer: Writer, table: string): TableName {
@@ -15,4 +20,16 @@ export function stagingTable(writer: Writer, table: string): TableName {
 export async function dropStaging(writer: Writer, session: Session, names: string[]): Promise<void> {
   for (const name of names)
     await session.run(`drop table if exists ${writer.tableReference(stagingTable(writer, name))}`);
+}
+
+/** No staging table is kept without rows. But an unlogged one loses them, all at once, in a crash or a failover. */
+export async function requireRows(writer: Writer, session: Session, names: string[]): Promise<void> {
+  for (const name of names) {
+    const table = stagingTable(writer, name);
+    const { rows } = await session.run(
+      `select 1 as found where exists (select 1 from ${writer.tableReference(table)})`,
+    );
+    if (rows.length === 0)
+      throw new StagingLost(`${displayName(table)} has lost its rows, as it does if the server crashes or fails over.`);
+  }
 }

@@ -16,15 +16,15 @@ import {
   type Target,
 } from "../sink";
 import { copiedColumns } from "../source";
-import { findAlteration } from "./alterations";
+import { alterationOf } from "./alterations";
 import { moveStatements } from "./moves";
-import { publishTable, type StagedTable, stillFits, type TablePublication } from "./publish";
+import { publishTable, type StagedTable, type TablePublication } from "./publish";
 import { readBackTable, type TableLocation } from "./read-back";
 import { Receipts } from "./receipts";
-import { batchEncoder, stagedColumns } from "./staged-rows";
-import { chore, dropStaging, stagingTable } from "./staging";
-import { ensureTable, type FittedTable, fitTable, MissingColumn } from "./target-table";
-import type { Session, Writer } from "./writer";
+import { loadStaging } from "./staged-rows";
+import { chore, dropStaging, requireRows, stagingTable } from "./staging";
+import { type FittedTable, fitTable, MissingColumn } from "./target-table";
+import type { TableShape, Writer } from "./writer";
 
 interface TableOutput {
   target: TableTarget;
@@ -52,16 +52,16 @@ function unmoved({ staging, ranked }: TableOutput, { pairings, create }: FittedT
   return { name: stagingName(staging), tables, keys, ranked, create, types, moves: [] };
 }
 
-/** Whether a part has the whole's columns in the whole's order, and passed checks that are at least as strict. */
-function fitsInto(part: StagedTable, whole: StagedTable): boolean {
-  const layout = ({ types, keys, ranked }: StagedTable): string =>
-    JSON.stringify([types.map(({ name }) => name), keys, ranked]);
-  return layout(part) === layout(whole) && whole.types.every((now, index) => stillFits(part.types[index] ?? now, now));
+/** Even a wider column will not do: a UNION of two decimal types can round. */
+function layoutOf({ types, keys, ranked }: StagedTable): string {
+  return JSON.stringify([types.map(({ name, declared }) => [name, declared]), keys, ranked]);
 }
 
 /** Loads into a staging table, then moves the rows in one transaction with a receipt. */
 export class TableSink implements Sink<TableOutput, StagedTable, TablePublication> {
   private readonly receipts: Receipts;
+  /** What `findAlteration` has just seen, for `stage`. Publishing looks at the table again. */
+  private readonly described = new WeakMap<TableOutput, TableShape | undefined>();
 
   constructor(private readonly writer: Writer) {
     this.receipts = new Receipts(writer);
@@ -76,24 +76,36 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     return ranked;
   }
 
-  findAlteration(output: TableOutput, columns: Column[], signal: AbortSignal): ReturnType<typeof findAlteration> {
-    return findAlteration(this.writer, output.target, copiedColumns(columns, output.ranked), signal);
+  async findAlteration(
+    output: TableOutput,
+    columns: Column[],
+    signal: AbortSignal,
+  ): Promise<(() => Promise<void>) | undefined> {
+    const { writer } = this;
+    const shape = await writer.session(signal, (session) => writer.describe(session, output.target.name));
+    const alter = shape && alterationOf(writer, output.target, shape, copiedColumns(columns, output.ranked), signal);
+    this.described.set(output, alter ? undefined : shape);
+    return alter;
   }
 
   async stage(output: TableOutput, rows: Rows, signal: AbortSignal): Promise<Staged<StagedTable> | null> {
     const { writer } = this;
     const { target, staging: key, ranked } = output;
-    const fitted = await fitTable(writer, target, copiedColumns(rows.columns, ranked), signal);
-    await ensureTable(writer, this.receipts.table, this.receipts.createStatements(), signal);
-
+    const fitted = await fitTable(
+      writer,
+      target,
+      copiedColumns(rows.columns, ranked),
+      signal,
+      this.described.get(output),
+    );
+    this.described.delete(output);
     const name = stagingName(key);
-    return writer.session(signal, async (session) => {
-      const bytes = await this.load(session, name, fitted, ranked, rows);
-      if (bytes === 0) await dropStaging(writer, session, [name]);
-      const tables = bytes === 0 ? [] : [name];
-      if (output.isPart) return bytes === 0 ? null : { part: unmoved(output, fitted, tables), bytes };
-      const part = await this.withMoves(session, output, fitted, tables);
-      return part && { part, bytes };
+    return this.receipts.using(signal, async () => {
+      const bytes = await loadStaging(writer, name, fitted.pairings, ranked, rows, signal);
+      const tables = bytes === null ? [] : [name];
+      if (output.isPart) return bytes === null ? null : { part: unmoved(output, fitted, tables), bytes };
+      const part = await this.withMoves(output, fitted, tables, signal);
+      return part && { part, bytes: bytes ?? 0 };
     });
   }
 
@@ -113,21 +125,18 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     );
     const tables = parts.flatMap((part) => part.tables);
     const whole = unmoved(output, fitted, tables);
-    if (!parts.every((part) => fitsInto(part, whole))) throw changed;
-    return writer.session(signal, async (session) => {
+    if (parts.some((part) => layoutOf(part) !== layoutOf(whole))) throw changed;
+    await writer.session(signal, async (session) => {
       const present = new Set(await writer.stagingTables(session));
       const lost = tables.filter((table) => !present.has(table));
       if (lost.length > 0) throw new StagingLost(`These staging tables are gone: ${listed(lost)}.`);
-      return this.withMoves(session, output, fitted, tables);
+      await requireRows(writer, session, tables);
     });
+    return this.withMoves(output, fitted, tables, signal);
   }
 
   async prepare({ target, staging: { owner } }: TableOutput, part: StagedTable): Promise<Prepared<TablePublication>> {
-    const settled = await chore(this.writer, async (session) => {
-      const receipt = await this.receipts.read(session, owner);
-      if (!receipt) await this.receipts.open(session, owner);
-      return receipt?.seq ?? 0;
-    });
+    const settled = await this.receipts.settled(owner);
     const publication = { ...part, table: target.name, preCopyScript: target.preCopyScript, owner, seq: settled + 1 };
     return {
       publication,
@@ -175,10 +184,10 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
   }
 
   private async withMoves(
-    session: Session,
     output: TableOutput,
     fitted: FittedTable,
     tables: string[],
+    signal: AbortSignal,
   ): Promise<StagedTable | null> {
     const { writer } = this;
     const { target, ranked } = output;
@@ -192,38 +201,15 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
       fitted,
       ranked,
     );
-    const ties = moves.countTies ? Number((await session.run(moves.countTies)).rows[0]?.ties) : 0;
+    const { countTies } = moves;
+    const ties = countTies
+      ? Number((await writer.session(signal, (session) => session.run(countTies))).rows[0]?.ties)
+      : 0;
     if (ties === 0) return { ...staged, moves: moves.statements };
     const keys = listed(staged.keys.map((key) => `"${key}"`));
     const fault = `${ties} of the keys in ${keys} occur more than once, as the sink compares them`;
     throw new PublicationRejected(
       `${fault}${ranked ? ", with the same watermark" : ""}, so no row wins. Add a column to upsertSettings.keys.`,
     );
-  }
-
-  /** Returns the size of the rows. */
-  private async load(
-    session: Session,
-    name: string,
-    { pairings }: FittedTable,
-    ranked: boolean,
-    rows: Rows,
-  ): Promise<number> {
-    const columns = stagedColumns(pairings, ranked);
-    const table = stagingTable(this.writer, name);
-    const definitions = columns.map((column) => `${column.name} ${column.stagedAs} null`);
-    await dropStaging(this.writer, session, [name]);
-    await session.run(`create table ${this.writer.tableReference(table)} (${definitions.join(", ")})`);
-
-    const encode = batchEncoder(pairings, ranked);
-    let bytes = 0;
-    async function* encoded(): AsyncIterable<unknown[][]> {
-      for await (const batch of rows.batches) {
-        bytes += batch.data.byteLength;
-        yield encode(batch);
-      }
-    }
-    await session.load(table, columns, encoded());
-    return bytes;
   }
 }

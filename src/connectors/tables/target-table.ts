@@ -110,9 +110,10 @@ export async function fitTable(
   target: TableTarget,
   columns: Column[],
   signal: AbortSignal,
+  described?: TableShape,
 ): Promise<FittedTable> {
   const create = target.autoCreate ? createStatements(writer, target, columns) : [];
-  let found = await writer.session(signal, (session) => writer.describe(session, target.name));
+  let found = described ?? (await writer.session(signal, (session) => writer.describe(session, target.name)));
   if (!found) {
     const fault = `There is no table ${displayName(target.name)}`;
     if (!target.autoCreate) throw new Error(`${fault}. Create it, or set CopySinkSettings.tableOption to autoCreate.`);

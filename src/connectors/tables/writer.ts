@@ -1,5 +1,6 @@
-import type { Cell, Column, ColumnType } from "../../model/columns";
+import type { Column, ColumnType } from "../../model/columns";
 import type { TableName } from "../../model/names";
+import type { Values } from "./values";
 
 export interface Result {
   rows: Record<string, unknown>[];
@@ -12,8 +13,8 @@ export interface Session {
   run(sql: string, parameters?: (string | number)[]): Promise<Result>;
   /** Runs a user's statements. Returns false if they ended the transaction. */
   runScript(sql: string): Promise<boolean>;
-  /** Appends batches of columns, each value as its column's `encode` gave it, in the engine's fastest way. */
-  load(table: TableName, columns: StagedColumn[], batches: AsyncIterable<unknown[][]>): Promise<void>;
+  /** Makes a staging table afresh, and fills it in the engine's fastest way. A batch is what each column's `encode` gave. */
+  load(table: TableName, columns: StagedColumn[], batches: AsyncIterable<unknown[]>): Promise<void>;
 }
 
 /** A column of a table that is written to. */
@@ -38,13 +39,18 @@ export interface TableColumn {
   keyOfStored?(reference: string): string;
   /** For a column that has no type: the column as this source column is to fill it. */
   typedAs?(source: Column): TableColumn;
-  /** The value to load. Throws a ValueError if the engine would change it. */
-  encode(cell: Cell): unknown;
+  /** Whether `encode` takes the values as text, whatever `type` is. */
+  isSpelt?: boolean;
+  /** For values that are loaded as text: the SQL that reads one as `stagedAs`. */
+  parse?(reference: string): string;
+  /**
+   * What `load` takes for these values. Throws a ValueError if the engine would change one. They have the column's
+   * type, except that integers may be narrower, and times may have a seventh digit, which is to be dropped.
+   */
+  encode(values: Values): unknown;
 }
 
-export interface StagedColumn {
-  name: string;
-  stagedAs: string;
+export interface StagedColumn extends Pick<TableColumn, "name" | "stagedAs" | "parse"> {
   /** For messages: the column that it is bound for. */
   target: string;
 }
@@ -72,6 +78,9 @@ export interface Writer {
   lock(session: Session, table: TableName): Promise<unknown>;
   stagingTables(session: Session): Promise<string[]>;
 
+  /** As `encode`, for a staged bigint. */
+  encodeRanks(values: Values): unknown;
+
   /** The type of a new column for this source column. */
   declare(column: Column, isKey: boolean): string;
   /** Creates the schema unless it exists. Empty if the engine has no schemas. */
@@ -90,6 +99,10 @@ export interface Writer {
 
 /** The mark on a table that Tidemark created, and may therefore alter. */
 export const CREATED_MARK = "Created by Tidemark";
+
+export function stagingDefinitions(columns: StagedColumn[]): string {
+  return columns.map(({ name, stagedAs }) => `${name} ${stagedAs} null`).join(", ");
+}
 
 export function stringLiteral(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;

@@ -1,0 +1,106 @@
+import { assembleBatch, type Batch, type Cells, cellsOf } from "../../model/batches";
+
+/** One column of a batch, in Arrow's buffers. The slot of a NULL may hold anything. */
+export type Values = Batch["data"]["children"][number];
+
+export const WORD = 2 ** 32;
+
+export function cellsIn(values: Values): Cells {
+  return cellsOf(assembleBatch([""], [values]), 0);
+}
+
+/** Whether `test` holds for every row that is not NULL. */
+export function everyRow(values: Values, test: (row: number) => boolean): boolean {
+  for (let row = 0; row < values.length; row++) if (!test(row) && values.getValid(row)) return false;
+  return true;
+}
+
+export function viewOf({ buffer, byteOffset, byteLength }: ArrayBufferView): DataView {
+  return new DataView(buffer, byteOffset, byteLength);
+}
+
+/** Text or binary values, which lie end to end. */
+export class Strings {
+  readonly bytes: Buffer;
+  private readonly offsets: Int32Array;
+
+  constructor(private readonly values: Values) {
+    const { buffer, byteOffset, byteLength } = values.values as Uint8Array;
+    this.bytes = Buffer.from(buffer, byteOffset, byteLength);
+    this.offsets = values.valueOffsets as Int32Array;
+  }
+
+  start(row: number): number {
+    return this.offsets[row] as number;
+  }
+
+  size(row: number): number {
+    return this.start(row + 1) - this.start(row);
+  }
+
+  text(row: number): string {
+    return this.bytes.toString("utf8", this.start(row), this.start(row + 1));
+  }
+
+  all(): Buffer {
+    return this.bytes.subarray(this.start(0), this.start(this.values.length));
+  }
+
+  /** A character counts one, or `wide` if it lies beyond U+FFFF. */
+  characters(row: number, wide: number): number {
+    let count = 0;
+    for (let at = this.start(row), end = this.start(row + 1); at < end; at++) {
+      const byte = this.bytes[at] as number;
+      if ((byte & 0xc0) !== 0x80) count += byte >= 0xf0 ? wide : 1;
+    }
+    return count;
+  }
+}
+
+/** A day has this many times 2^14 ticks. Without their last 14 bits, ticks are exact as a double. */
+const COARSE_TICKS_PER_DAY = 52_734_375;
+
+/** Reads 64-bit ticks with no BigInt. */
+export class Ticks {
+  private readonly view: DataView;
+
+  constructor(values: Values) {
+    this.view = viewOf((values.children[0] ?? values).values);
+  }
+
+  high(row: number): number {
+    return this.view.getInt32(row * 8 + 4, true);
+  }
+
+  low(row: number): number {
+    return this.view.getUint32(row * 8, true);
+  }
+
+  /** Since 1970. */
+  day(row: number): number {
+    return Math.floor(this.coarse(row) / COARSE_TICKS_PER_DAY);
+  }
+
+  sinceMidnight(row: number): number {
+    return (this.coarse(row) - this.day(row) * COARSE_TICKS_PER_DAY) * 2 ** 14 + (this.low(row) & 0x3fff);
+  }
+
+  private coarse(row: number): number {
+    return this.high(row) * 2 ** 18 + (this.low(row) >>> 14);
+  }
+}
+
+export function offsetsOf(instants: Values): Int16Array {
+  return instants.children[1]?.values;
+}
+
+/** Puts the magnitude of a 128-bit decimal into four words, the lowest first. Returns whether it is negative. */
+export function readMagnitude(decimals: DataView, row: number, words: Uint32Array): boolean {
+  const isNegative = decimals.getInt32(row * 16 + 12, true) < 0;
+  for (let index = 0, carry = 1; index < 4; index++) {
+    const word = decimals.getInt32(row * 16 + index * 4, true);
+    words[index] = isNegative ? ~word + carry : word;
+    if (word !== 0) carry = 0;
+  }
+  return isNegative;
+}
