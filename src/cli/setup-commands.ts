@@ -3,6 +3,11 @@ import { SHORTHAND_HELP } from "../connectors/shorthand-help";
 import { FORMAT_NAMES } from "../formats/format";
 import { commandsOf, examples } from "./commands";
 
+/** An option that took a list would swallow the names of tables after it. */
+function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 export function addSetupCommands(program: Command): void {
   const command = commandsOf(program);
 
@@ -14,4 +19,23 @@ export function addSetupCommands(program: Command): void {
     .addOption(new Option("--format <format>", "of files (default: parquet)").choices(FORMAT_NAMES))
     .addHelpText("after", `\n${SHORTHAND_HELP}\nConnection strings go to .env, never into the configuration.`)
     .addHelpText("after", examples("init", 'init --source "$SHOP" --sink https://account.blob.core.windows.net'));
+
+  command("add", "list a source's tables in the control table", async () => (await import("./add")).add)
+    .argument("<connection>", "the source, as the configuration names it")
+    .argument("[tables...]", "names, or patterns such as 'sales.*' (default: every table)")
+    .option("--dry-run", "say how each table would be loaded, and write nothing")
+    .option("--watermark <column>", "load a delta on this column where a table has it; may be repeated", repeated)
+    .addOption(new Option("--full", "load every table whole").conflicts("watermark"))
+    .option("--views", "let patterns take views too")
+    .option("--trigger <name>", "what is to load them (default: the only one); may be repeated", repeated)
+    .option("--pipeline <name>", "their pipeline (default: the trigger's, or the only one)")
+    .option("--sink <connection>", "where they go (default: the pipeline's)")
+    .option("--container <name>", "for files: the container (default: that of the other rows)")
+    .option("--folder <path>", "for files: the folder above each table's own (default: the source's name)")
+    .option("--schema <name>", "for tables: the sink's schema (default: the source's)")
+    .option("--into-existing", "for tables: load those that the sink has already, replacing their rows")
+    .addHelpText(
+      "after",
+      examples("add source --dry-run", "add erp 'sales.*' dbo.customers", "add erp events --watermark created_at"),
+    );
 }

@@ -1,15 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { sql } from "kysely";
-import { databaseFile } from "../connectors/database-file";
-import { Catalogue } from "../connectors/discovery/catalogue";
+import { absentFile, databaseFile } from "../connectors/addresses";
 import type { Discovery } from "../connectors/discovery/discovery";
 import { FIRST_CONNECTIONS } from "../connectors/shorthand";
 import { TEXT_COLUMNS } from "../control/row";
 import type { Workspace } from "../copy/workspace";
 import { messageOf, Refusal, TransientError } from "../model/errors";
 import { displayName, type TableName } from "../model/names";
-import { retryTransient } from "../model/retry";
+import { withCatalogue } from "./catalogues";
 import type { Made } from "./init/project-files";
 
 const SAMPLE_SCRIPT = path.join(__dirname, "../../examples/sample/shop.sql");
@@ -33,20 +32,11 @@ function controlTableStatements(discovery: Discovery, { schema, table }: TableNa
 
 /** Returns the file if it has made one. */
 function createDatabaseFile({ config }: Workspace, connection: string): string | undefined {
-  const file = databaseFile(config.connections.get(connection), config.file);
-  if (file === undefined || fs.existsSync(file)) return undefined;
+  const file = absentFile(config.connections.get(connection), config.file);
+  if (file === undefined) return undefined;
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, "", { flag: "a" });
   return file;
-}
-
-async function withCatalogue<T>(
-  { connections }: Workspace,
-  connection: string,
-  work: (catalogue: Catalogue) => Promise<T>,
-): Promise<T> {
-  const catalogue = await retryTransient(async () => Catalogue.open(await connections.control(connection)));
-  return work(catalogue).finally(() => catalogue.close());
 }
 
 /** Creates the configured control table, with ADF's 13 columns, unless it exists. Returns whether it did. */

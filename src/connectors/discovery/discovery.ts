@@ -2,7 +2,7 @@ import type { QueryExecutorProvider, RawBuilder } from "kysely";
 import type { ColumnType } from "../../model/columns";
 import type { TableName } from "../../model/names";
 
-export const RIGHTS = ["select", "insert", "update", "delete", "alter"] as const;
+export const RIGHTS = ["select", "insert", "update", "delete", "truncate", "alter"] as const;
 export type Right = (typeof RIGHTS)[number];
 
 export interface Place {
@@ -62,13 +62,16 @@ export type NewRow = Record<string, object | string | number | null>;
 export interface Discovery {
   /** Where staging tables and receipts go. */
   stagingSchema?: string;
-  quote(name: string): string;
+  /** Whether a row must spell a name in the catalogue's letter case, whatever the database's settings. */
+  heedsCase?: boolean;
   tableReference(name: TableName): string;
   place(db: QueryExecutorProvider): Promise<Place>;
   /** The user's tables and views: all, or those of any schema with one of these names in any letter case. */
   list(db: QueryExecutorProvider, names?: string[]): Promise<ListedTable[]>;
   /** In a few statements, however many tables there are. */
   details(db: QueryExecutorProvider, tables: ListedTable[]): Promise<Details>;
+  /** The statements that give the login these rights. */
+  grants(rights: Right[], table: TableName): string[];
   /** The grants that the login lacks to create a table in this schema, and the schema too if it is missing. */
   grantsToCreate(db: QueryExecutorProvider, schema?: string): Promise<string[]>;
   /** For an engine that keeps no estimate, and counts quickly. */
@@ -93,8 +96,8 @@ export function rightsIn(row: object): Right[] {
   return RIGHTS.filter((right) => Number((row as Record<string, unknown>)[`may_${right}`]) === 1);
 }
 
-/** The rows as one JSON text: a list of lists, in which every object has become text. */
-export function asLists(rows: NewRow[]): string {
-  const cell = (value: NewRow[string]): unknown => (value && typeof value === "object" ? JSON.stringify(value) : value);
-  return JSON.stringify(rows.map((row) => Object.values(row).map(cell)));
+/** The rows as one JSON text: each has its `place`, and its cells as `c0`, `c1`… */
+export function numberedCells(rows: NewRow[]): string {
+  const cells = (row: NewRow): object => Object.fromEntries(Object.values(row).map((value, at) => [`c${at}`, value]));
+  return JSON.stringify(rows.map((row, place) => ({ place, ...cells(row) })));
 }

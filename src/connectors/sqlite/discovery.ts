@@ -3,7 +3,7 @@ import path from "node:path";
 import { type QueryExecutorProvider, sql } from "kysely";
 import { TransientError } from "../../model/errors";
 import type { TableName } from "../../model/names";
-import { asLists, type Details, type Discovery, type ListedTable, RIGHTS } from "../discovery/discovery";
+import { type Details, type Discovery, type ListedTable, numberedCells, RIGHTS } from "../discovery/discovery";
 import { doubleQuote } from "../sql/reader";
 import { typeOfDeclared } from "./types";
 
@@ -97,7 +97,6 @@ async function details(db: QueryExecutorProvider, tables: ListedTable[]): Promis
 
 export function sqliteDiscovery(file: string): Discovery {
   return {
-    quote: doubleQuote,
     tableReference,
     async place(db) {
       // Opening a file does not read it, and so does not show that it is a database.
@@ -106,6 +105,7 @@ export function sqliteDiscovery(file: string): Discovery {
     },
     list,
     details,
+    grants: () => [],
     grantsToCreate: async () => [],
     async count(db, table) {
       const counting = sql<{ count: number }>`select count(*) as count from ${sql.raw(tableReference(table))}`;
@@ -119,9 +119,9 @@ export function sqliteDiscovery(file: string): Discovery {
       `create index ${doubleQuote(`${table.table}_${column}`)} on ${tableReference(table)} (${doubleQuote(column)})`,
     insert(table, rows) {
       const names = Object.keys(rows[0] ?? {}).map(doubleQuote);
-      const cells = names.map((_, index) => `value ->> ${index}`);
+      const cells = names.map((_, index) => `value ->> 'c${index}'`);
       return sql`insert into ${sql.raw(`${tableReference(table)} (${names}) select ${cells}`)}
-        from json_each(${asLists(rows)}) order by key`;
+        from json_each(${numberedCells(rows)}) order by key`;
     },
   };
 }

@@ -1,13 +1,13 @@
 import { type QueryExecutorProvider, type RawBuilder, sql } from "kysely";
 import {
-  asLists,
   type CatalogueColumn,
   type Details,
   type Discovery,
-  type IndexPart,
   type ListedTable,
+  numberedCells,
   type Place,
   RIGHTS,
+  type Right,
   rightsIn,
 } from "../discovery/discovery";
 import { quote, tableReference } from "./names";
@@ -40,11 +40,20 @@ async function list(db: QueryExecutorProvider, names?: string[]): Promise<Listed
   }));
 }
 
+function permissionTo(right: Right): string {
+  return right === "truncate" ? "alter" : right;
+}
+
+function isObject(value: unknown): boolean {
+  return typeof value === "object" && value !== null;
+}
+
 type Filter = (column: string) => RawBuilder<unknown>;
 
 function facts(among: Filter): RawBuilder<{ id: number; estimate: string | null }> {
   const rights = RIGHTS.map(
-    (right) => `has_perms_by_name(quotename(s.name) + '.' + quotename(o.name), 'OBJECT', '${right}') as may_${right}`,
+    (right) =>
+      `has_perms_by_name(quotename(s.name) + '.' + quotename(o.name), 'OBJECT', '${permissionTo(right)}') as may_${right}`,
   );
   return sql`
     select o.object_id as id, p.estimate, ${sql.raw(rights.join(", "))}
@@ -92,10 +101,19 @@ function toColumn(row: ColumnRow): CatalogueColumn {
   };
 }
 
-function indexes(among: Filter): RawBuilder<Omit<IndexPart, "index" | "column"> & Record<string, unknown>> {
+interface IndexRow {
+  id: number;
+  index_id: number;
+  column_id: number;
+  is_primary_key: boolean;
+  is_unique: boolean;
+  has_filter: boolean;
+}
+
+function indexes(among: Filter): RawBuilder<IndexRow> {
   return sql`
     select i.object_id as id, i.index_id, k.column_id,
-      i.is_primary_key as [primary], i.is_unique as [unique], i.has_filter as filtered
+      i.is_primary_key, i.is_unique, i.has_filter
     from sys.indexes i join sys.index_columns k on k.object_id = i.object_id and k.index_id = i.index_id
     where ${among("i.object_id")} and ${among("k.object_id")}
       and k.key_ordinal > 0 and i.is_disabled = 0 and i.is_hypothetical = 0
@@ -113,9 +131,15 @@ async function details(db: QueryExecutorProvider, tables: ListedTable[]): Promis
       { rights: rightsIn(row), rows: row.estimate === null ? undefined : Number(row.estimate) },
     ]),
     columns: columnRows.map((row) => [String(row.id), toColumn(row)]),
-    indexes: (await indexes(among).execute(db)).rows.map(({ id, index_id, column_id, primary, unique, filtered }) => [
-      String(id),
-      { index: String(index_id), column: names.get(`${id} ${column_id}`) ?? null, primary, unique, filtered },
+    indexes: (await indexes(among).execute(db)).rows.map((row) => [
+      String(row.id),
+      {
+        index: String(row.index_id),
+        column: names.get(`${row.id} ${row.column_id}`) ?? null,
+        primary: row.is_primary_key,
+        unique: row.is_unique,
+        filtered: row.has_filter,
+      },
     ]),
   };
 }
@@ -138,11 +162,13 @@ async function grantsToCreate(db: QueryExecutorProvider, schema?: string): Promi
 export function sqlServerDiscovery(stagingSchema: string): Discovery {
   return {
     stagingSchema,
-    quote,
     tableReference,
     place: async (db) => (await PLACE.execute(db)).rows[0] as Place,
     list,
     details,
+    grants: (rights, table) => [
+      `grant ${[...new Set(rights.map(permissionTo))].join(", ")} on ${tableReference(table)} to <login>`,
+    ],
     grantsToCreate,
     compile: (db, query) => sql`exec sp_describe_first_result_set ${query}`.execute(db),
     controlTypes: {
@@ -160,10 +186,12 @@ export function sqlServerDiscovery(stagingSchema: string): Discovery {
     insert(table, rows) {
       const names = Object.keys(rows[0] ?? {}).map(quote);
       const cells = names.map((_, index) => `c${index}`);
-      const paths = cells.map((cell, index) => `${cell} nvarchar(max) '$[${index}]'`);
+      const types = cells.map(
+        (cell, at) =>
+          `${cell} nvarchar(max)${rows.some((row) => isObject(Object.values(row)[at])) ? ` '$.${cell}' as json` : ""}`,
+      );
       return sql`insert into ${sql.raw(`${tableReference(table)} (${names}) select ${cells}`)}
-        from openjson(${asLists(rows)}) item cross apply openjson(item.value) with (${sql.raw(paths.join(", "))}) cells
-        order by cast(item.[key] as int)`;
+        from openjson(${numberedCells(rows)}) with (place int, ${sql.raw(types.join(", "))}) order by place`;
     },
   };
 }

@@ -1,0 +1,67 @@
+import { groupBy } from "../ledger/tables";
+import { listed } from "../model/errors";
+import { counted } from "../model/plural";
+import { type AddedTable, type AddReport, type AddRequest, addTables, type SkippedTable } from "../operations/add";
+import { type Step, stepLines } from "./next-steps";
+import type { Flags, Outcome } from "./outcome";
+import { wrapped } from "./paragraphs";
+import { columns, shellWord } from "./text";
+import { withWorkspace } from "./with-workspace";
+
+type AddFlags = Flags & Omit<AddRequest, "source" | "terms" | "triggers"> & { trigger?: string[] };
+
+function addedLines(tables: AddedTable[], { sink }: AddReport): string[] {
+  const rows = tables.map(({ id, name, key, output }) => [
+    ...(id === undefined ? [] : [String(id)]),
+    name,
+    key.length > 0 ? `key ${key.join(", ")}` : "no key",
+    `-> ${sink}: ${output}`,
+  ]);
+  const lines = columns(rows, "  ");
+  return tables.flatMap(({ notes }, index) => [
+    lines[index] as string,
+    ...notes.flatMap((note) => wrapped(note, "      ")),
+  ]);
+}
+
+function skippedLines(tables: [SkippedTable, ...SkippedTable[]]): string[] {
+  const [{ reason }] = tables;
+  const names = listed(tables.map(({ name, id }) => (id === undefined ? name : `${name} (Id ${id})`)));
+  return [...wrapped(`Left out: ${reason.replace(/\.?$/, ".")}`), ...wrapped(names, "  "), ""];
+}
+
+function closingLines({ dryRun, added, skipped, pipeline, triggers, source }: AddReport, flags: Flags): string[] {
+  if (added.length === 0)
+    return [
+      skipped.length > 0
+        ? "Nothing to add."
+        : `Connection "${source}" shows no tables. Check its database, and the login's rights.`,
+    ];
+  const deltas = added.filter(({ load }) => load === "delta").length;
+  const what = `${counted(added.length, "table")} (${deltas} delta, ${added.length - deltas} full)`;
+  const [trigger = "Manual"] = triggers;
+  const where = `to pipeline ${pipeline}, for ${triggers.join(" and ") || trigger}`;
+  if (dryRun) return wrapped(`Would add ${what} ${where}. To do so, leave out --dry-run.`);
+  const steps: Step[] = [
+    ["check", "test every connection and row"],
+    [`run --trigger ${shellWord(trigger)}`, "copy them"],
+  ];
+  return [`Added ${what} ${where}.`, "", ...stepLines(steps, flags)];
+}
+
+export function add(flags: AddFlags, source = "", ...terms: string[]): Promise<Outcome> {
+  return withWorkspace(flags, async (workspace) => {
+    const report = await addTables(workspace, { ...flags, source, terms, triggers: flags.trigger });
+    const deltasFirst = report.added.toSorted((a, b) => a.load.localeCompare(b.load));
+    const lines = [
+      ...groupBy(deltasFirst, ({ why }) => why).flatMap((tables) => [
+        ...wrapped(tables[0].why),
+        ...addedLines(tables, report),
+        "",
+      ]),
+      ...groupBy(report.skipped, ({ reason }) => reason).flatMap(skippedLines),
+      ...closingLines(report, flags),
+    ];
+    return { json: report, lines };
+  });
+}
