@@ -18,6 +18,7 @@ export interface Pipeline {
   times: TimeForm;
   schemaDrift: DriftPolicy;
   maxConcurrentCopies: number;
+  parts: number;
   groupSize: number;
   deduplicate: boolean;
   /** In seconds. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { connectionSettings } from "../connectors/registry";
+import { MOST_PARTS } from "../connectors/slices";
 import { FORMAT_NAMES } from "../formats/format";
 import { parseDuration, parseIncrement, SECONDS_PER_DAY } from "../model/durations";
 import { parseTableName, type TableName } from "../model/names";
@@ -9,6 +10,7 @@ import {
   count,
   firingsPerDay,
   name,
+  parseCount,
   parsedBy,
   parseSchedule,
   parseSlotSize,
@@ -19,6 +21,10 @@ import {
 } from "./values";
 
 export { parseTimeout };
+
+export function parseParts(text: string): number {
+  return parseCount(text.trim(), MOST_PARTS);
+}
 
 function parseRetention(text: string): number {
   const seconds = parseDuration(text) ?? 0;
@@ -52,6 +58,7 @@ const pipeline = z.strictObject({
   times: z.enum(TIME_FORMS).default("microseconds"),
   schemaDrift: z.enum(DRIFT_POLICIES).default("carry"),
   maxConcurrentCopies: count(100).prefault(20),
+  parts: parsedBy(parseParts).prefault(8),
   groupSize: count(100).prefault(10),
   timeout: parsedBy(parseTimeout).prefault("12h"),
   stallTimeout: parsedBy(parseTimeout).prefault("30m"),

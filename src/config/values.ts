@@ -23,12 +23,14 @@ export function reject(problem: string): never {
   throw new Error(problem);
 }
 
+export function parseCount(text: string, most: number, least = 1): number {
+  return /^\d+$/.test(text) && +text >= least && +text <= most
+    ? +text
+    : reject(`must be a whole number from ${least} to ${most}`);
+}
+
 export function count(most: number, least = 1): z.ZodType<number, string | number> {
-  return parsedBy((text) =>
-    /^\d+$/.test(text) && +text >= least && +text <= most
-      ? +text
-      : reject(`must be a whole number from ${least} to ${most}`),
-  );
+  return parsedBy((text) => parseCount(text, most, least));
 }
 
 export function parseTimeout(text: string): number {

@@ -91,7 +91,7 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
    * Makes the parts of one copy into what `stage` would have given for all their rows. Each was staged under a key of
    * its own, with these columns. They stay as they are, since this may be repeated, even by two holders at once.
    */
-  join?(output: Output, parts: Part[], columns: Column[], signal: AbortSignal): Promise<Part | null>;
+  join(output: Output, parts: Part[], columns: Column[], signal: AbortSignal): Promise<Part | null>;
   /** Notes all that `publish` needs, for the seal. */
   prepare(output: Output, part: Part): Promise<Prepared<Publication>>;
   /** Makes sealed staging visible, whole. A repeat, even by a holder long replaced, changes nothing. */

@@ -2,6 +2,7 @@ import type { Rows } from "../model/batches";
 import type { Column } from "../model/columns";
 import type { TableName } from "../model/names";
 import type { Window } from "../model/watermarks";
+import type { Edges, Partitioning, Portion, Slice } from "./slices";
 
 export type Relation = TableName | { query: string };
 
@@ -31,6 +32,8 @@ export interface Selection {
   window?: Window;
   /** Without any, all columns. */
   mappings?: Mapping[];
+  /** For one part of several. */
+  portion?: Portion;
   /** Adds a last column that numbers the window's watermarks in the source's own order. */
   ranked?: boolean;
   /** Adds the window's columns at the end, whatever the mappings. */
@@ -57,6 +60,12 @@ export interface Source {
   countNull(reading: Reading, columns: Column[]): Promise<number>;
   /** The source's own clock, in ticks since 1970 in UTC. */
   now(reading: Reading): Promise<bigint>;
+  /** Divides the window's rows, but for those at its edges. None means that they are to be read as one. */
+  slices(
+    reading: Reading,
+    partitioning: Partitioning,
+    among: Pick<Selection, "window" | "warn"> & { edges?: Edges },
+  ): Promise<Slice[]>;
   /** Lends the rows to `consume`. The read ends when `consume` does. */
   read<T>(reading: Reading, selection: Selection, consume: (rows: Rows) => Promise<T>): Promise<T>;
   close(): Promise<void>;

@@ -1,11 +1,13 @@
 import type { Pipeline } from "../config/config";
 import { parseTimeout, TIME_FORMS, type TimeForm } from "../config/schema";
 import type { Target } from "../connectors/sink";
+import type { Partitioning } from "../connectors/slices";
 import { ISOLATION_LEVELS, type Isolation, type Mapping, type Relation } from "../connectors/source";
 import { digest } from "../model/digest";
 import { parseIncrement } from "../model/durations";
 import { displayName, type TableName } from "../model/names";
 import { DRIFT_POLICIES, type DriftPolicy } from "../model/schema-changes";
+import { parsePartitioning } from "./partitioning";
 import type { ControlRow, RowSummary } from "./row";
 import { Settings } from "./settings";
 import { parseMappings, parseTableTarget } from "./sink-settings";
@@ -25,6 +27,7 @@ export interface CopyObject {
   relation: Relation;
   isolation?: Isolation;
   mappings?: Mapping[];
+  partitioning?: Partitioning;
   sink: string;
   target: Target;
   drift: DriftPolicy;
@@ -36,9 +39,8 @@ export interface CopyObject {
 }
 
 const DELTA_OPTIONS = ["waterMarkIncrement", "deduplicate", "watermarkColumns"];
-const OWN_OPTIONS = [...DELTA_OPTIONS, "timeout", "stallTimeout", "schemaDrift", "times"];
+const OWN_OPTIONS = [...DELTA_OPTIONS, "timeout", "stallTimeout", "schemaDrift", "times", "parts"];
 const MOST_WATERMARK_COLUMNS = 8;
-const PARTITION_MARKER = /\?AdfDynamicRangePartitionCondition/gi;
 
 function tableOf(settings: Settings): TableName | undefined {
   const table = settings.text("table");
@@ -83,8 +85,7 @@ function parseRelation(row: ControlRow, isDelta: boolean): Relation {
   const source = Settings.of(row, "SourceObjectSettings");
   const copy = Settings.of(row, "CopySourceSettings");
   const table = tableOf(source);
-  // The whole source is read as one part, so the condition that selects a part is always true.
-  const query = (copy.text("sqlReaderQuery") ?? copy.text("query"))?.replace(PARTITION_MARKER, "1 = 1");
+  const query = copy.text("sqlReaderQuery") ?? copy.text("query");
   // As in ADF: a full load prefers its query, a delta its table.
   const relation = query === undefined || (isDelta && table) ? table : { query };
   if (relation) return relation;
@@ -129,6 +130,7 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
     relation: parseRelation(row, delta !== undefined),
     isolation: Settings.of(row, "CopySourceSettings").choice("isolationLevel", ISOLATION_LEVELS),
     mappings: parseMappings(row),
+    partitioning: parsePartitioning(row, options, pipeline.parts),
     sink: connectionName(row, pipeline, "sink"),
     target,
     drift,

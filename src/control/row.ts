@@ -15,9 +15,16 @@ export type TextColumn = (typeof TEXT_COLUMNS)[number];
 
 export type ControlRow = { Id: number } & Record<TextColumn, string | null>;
 
-/** As much of a row as choosing and naming it takes. */
-export interface RowSummary
-  extends Pick<ControlRow, "Id" | "TopLevelPipelineName" | "TriggerName" | "SourceObjectSettings"> {
+export const SUMMARY_COLUMNS = [
+  "TopLevelPipelineName",
+  "TriggerName",
+  "SourceObjectSettings",
+  "SourceConnectionSettingsName",
+  "CopySourceSettings",
+] as const;
+
+/** As much of a row as choosing it, naming it and giving it lanes takes. */
+export interface RowSummary extends Pick<ControlRow, "Id" | (typeof SUMMARY_COLUMNS)[number]> {
   TaskId: number | null;
   CopyEnabled: unknown;
 }

@@ -5,11 +5,17 @@ import { sameName } from "../model/names";
 import { didYouMean } from "../model/suggestions";
 import { objectName } from "./copy-object";
 import { type Only, pickIds } from "./only";
+import { mayAskForParts } from "./partitioning";
 import type { RowSummary } from "./row";
+
+const LONGEST_CONNECTION_NAME = 200;
 
 export interface SelectedObject {
   id: number;
   name: string;
+  source?: string;
+  /** A hint for the lanes. The row is understood only when it is copied. */
+  asksForParts?: boolean;
 }
 
 export interface Selection {
@@ -64,11 +70,20 @@ function isOf(pipeline: Pipeline, row: RowSummary): boolean {
   return sameName(row.TopLevelPipelineName?.trim() ?? "", pipeline.name);
 }
 
-/** `selectsNo` opens the refusal of an id or name that is not among the rows. */
-function narrowed(rows: RowSummary[], only: Only | undefined, selectsNo: string): Selection {
-  const ids = new Set(rows.map((row) => row.Id));
-  if (ids.size < rows.length) throw new Refusal("Two rows of the control table have the same Id. Make Id unique.");
-  const objects = rows.map((row) => ({ id: row.Id, name: objectName(row) }));
+function toObject(row: RowSummary, pipeline: Pipeline): SelectedObject {
+  const source = row.SourceConnectionSettingsName?.trim() || pipeline.source;
+  return {
+    id: row.Id,
+    name: objectName(row),
+    source: source?.slice(0, LONGEST_CONNECTION_NAME),
+    asksForParts: mayAskForParts(row),
+  };
+}
+
+/** `selectsNo` opens the refusal of an id or name that is not among the objects. */
+function narrowed(objects: SelectedObject[], only: Only | undefined, selectsNo: string): Selection {
+  const ids = new Set(objects.map(({ id }) => id));
+  if (ids.size < objects.length) throw new Refusal("Two rows of the control table have the same Id. Make Id unique.");
   const wanted = only ? pickIds(objects, only, selectsNo) : ids;
   return { objects: objects.filter(({ id }) => wanted.has(id)), leftOut: [...ids].filter((id) => !wanted.has(id)) };
 }
@@ -81,7 +96,11 @@ export function selectObjects(rows: RowSummary[], trigger: Trigger, only?: Only)
     .filter((row) => isEnabled(row) && (trigger.select === "all" || isNamed(row)))
     .sort(adfOrder);
   if (selected.length === 0) throw nothingSelected(trigger, rows, ofPipeline);
-  return narrowed(selected, only, `Trigger "${trigger.name}" selects no`);
+  return narrowed(
+    selected.map((row) => toObject(row, trigger.pipeline)),
+    only,
+    `Trigger "${trigger.name}" selects no`,
+  );
 }
 
 export interface PipelineObject extends SelectedObject {
@@ -97,6 +116,10 @@ export function selectEnabled(rows: RowSummary[], pipelines: Pipeline[], only?: 
     throw new Refusal(`No row has CopyEnabled = 1 and a TopLevelPipelineName that is configured: ${names}.`);
   }
   const byId = new Map(selected.map((row) => [row.Id, pipelineOf(row) as Pipeline]));
-  const { objects } = narrowed(selected, only, "The configuration has no enabled");
+  const { objects } = narrowed(
+    selected.map((row) => toObject(row, byId.get(row.Id) as Pipeline)),
+    only,
+    "The configuration has no enabled",
+  );
   return objects.map((object) => ({ ...object, pipeline: byId.get(object.id) as Pipeline }));
 }

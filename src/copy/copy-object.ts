@@ -1,15 +1,23 @@
-import { type Claim, type CopyKey, claim, LeaseLost, recordFailure, release } from "../ledger/leases";
+import { type Claim, type CopyKey, claim, LeaseLost, recordFailure, release, renewLease } from "../ledger/leases";
+import { seatFor } from "../ledger/seats";
+import { mustRunAlone, refuseIfFatal } from "./deaths";
 import { withHeartbeat } from "./heartbeat";
+import { type PartOutcome, stagePart } from "./parts/stage-part";
 import { ClaimedCopy } from "./protocol";
 import type { Workspace, WritableLedger } from "./workspace";
 
-/** `busy`: another copy has the object, or this process. `finished`: the attempt needs nothing more for it. */
+/** An object of an attempt, or one of its parts. */
+export type WorkKey = CopyKey & { part?: number };
+
+/**
+ * `busy`: another copy has the object, this process, or the last seat at the source. `finished`: nothing more is
+ * needed of this call. `split`: the lanes are to stage its parts.
+ */
 export type CopyOutcome =
-  | { status: "busy" | "finished" }
+  | PartOutcome
+  | { status: "split"; name: string; parts: number }
   | { status: "copied"; name: string; rows: number; warnings: string[] }
   | { status: "failed"; name: string; error: string };
-
-const MOST_DELIVERIES = 3;
 
 async function copyClaimed(
   workspace: Workspace,
@@ -20,15 +28,12 @@ async function copyClaimed(
   const { ledger } = writable;
   const { name } = claimed;
   try {
-    if (claimed.lostHolders >= MOST_DELIVERIES) {
-      throw new Error(
-        `The process died ${MOST_DELIVERIES} times while copying this object, the last time with no other copy running. ` +
-          "Look in its log for a lack of memory, then rerun.",
-      );
-    }
+    refuseIfFatal(claimed);
     const copy = new ClaimedCopy(workspace, writable, claimed);
-    const { rows, warnings } = await withHeartbeat(ledger, claimed, (lost) => copy.run(AbortSignal.any([lost, stop])));
-    return { status: "copied", name, rows, warnings };
+    const renew = (): Promise<boolean> => renewLease(ledger, claimed);
+    const outcome = await withHeartbeat(ledger, claimed, renew, (lost) => copy.run(AbortSignal.any([lost, stop])));
+    if ("splitInto" in outcome) return { status: "split", name, parts: outcome.splitInto };
+    return { status: "copied", name, rows: outcome.rows, warnings: outcome.warnings };
   } catch (cause) {
     if (cause instanceof LeaseLost || stop.aborted) {
       await release(ledger, claimed);
@@ -39,17 +44,20 @@ async function copyClaimed(
   }
 }
 
-/** Copies one object of an attempt, unless that is done or under way. Throws only if the ledger is out of reach. */
-export async function copyObject(workspace: Workspace, key: CopyKey, stop: AbortSignal): Promise<CopyOutcome> {
-  const { occupancy } = workspace;
+/** Copies one object of an attempt or one part, unless that is done or under way. Throws only if the ledger is out of reach. */
+export async function copyObject(workspace: Workspace, key: WorkKey, stop: AbortSignal): Promise<CopyOutcome> {
+  const { occupancy, seatsOf } = workspace;
+  const { objectId, part } = key;
   const writable = await workspace.writableLedger();
-  if (!occupancy.enter(key.objectId)) return { status: "busy" };
+  const work = part === undefined ? objectId : `${objectId}/${part}`;
+  if (!occupancy.enter(work)) return { status: "busy" };
   try {
-    const mayRun = ({ lostHolders }: Claim): boolean =>
-      lostHolders !== MOST_DELIVERIES - 1 || occupancy.reserve(key.objectId);
-    const claimed = await claim(writable.ledger, key, mayRun);
+    const mayRun = (claimed: { lostHolders: number }): boolean => !mustRunAlone(claimed) || occupancy.reserve(work);
+    const seat = seatsOf && (await seatFor(writable.ledger, key, seatsOf));
+    if (part !== undefined) return await stagePart(workspace, { ...key, part }, { seat, mayRun, stop });
+    const claimed = await claim(writable.ledger, key, mayRun, seat);
     return typeof claimed === "string" ? { status: claimed } : await copyClaimed(workspace, writable, claimed, stop);
   } finally {
-    occupancy.leave(key.objectId);
+    occupancy.leave(work);
   }
 }

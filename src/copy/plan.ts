@@ -1,5 +1,6 @@
 import type { Connections } from "../connectors/connections";
-import type { StagingKey } from "../connectors/sink";
+import type { OutputRequest, StagingKey } from "../connectors/sink";
+import type { Portion } from "../connectors/slices";
 import { type CopyObject, sourceKey } from "../control/copy-object";
 import { START_KEY } from "../control/stored-watermark";
 import type { Output } from "../ledger/outputs";
@@ -28,6 +29,10 @@ export interface Plan
   knownWatermark: string | null;
   warnings: string[];
   output: unknown;
+  /** From which a part, and the claim that joins the parts, plan outputs of their own. */
+  outputRequest: OutputRequest;
+  /** For a part: which rows it has. */
+  portion?: Portion;
 }
 
 /** Reads the source's metadata and highest watermark. Writes nothing. */
@@ -54,13 +59,14 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     ));
   const windowed = watermark && (await planWindow(watermark, request, delta));
   const sink = await connections.sink(object.sink);
-  const output = sink.plan({
+  const outputRequest = {
     target,
     staging,
     sequence: progress.sequence + 1,
     delta: windowed && { high: windowed.window.high },
     earlier: request.earlier?.location,
-  });
+  };
+  const output = sink.plan(outputRequest);
   const ranked = sink.needsRank?.(output) ?? false;
   return {
     ...carried,
@@ -73,5 +79,6 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     knownWatermark,
     warnings,
     output,
+    outputRequest,
   };
 }

@@ -1,13 +1,13 @@
 import type { StagingKey } from "../connectors/sink";
-import { seriesKey, targetKey } from "../control/copy-object";
-import type { Claim } from "../ledger/leases";
+import { type CopyObject, seriesKey, targetKey } from "../control/copy-object";
+import type { Claim, Lease } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import type { Memory } from "../ledger/memory";
 import { listOutputs } from "../ledger/outputs";
-import { readProgress } from "../ledger/progress";
 import type { SealedCopy } from "../ledger/seals";
 import { offerSchema } from "../ledger/source-schemas";
 import { retryTransient } from "../model/retry";
+import type { SchemaColumn } from "../model/schema-changes";
 import { boundsOf } from "../model/watermarks";
 import { Overlap } from "./delta/overlap";
 import { type Plan, type PlanRequest, planCopy } from "./plan";
@@ -16,76 +16,138 @@ import type { MissingRows } from "./verify/missing-rows";
 import { withWatchdog } from "./watchdog";
 import type { Workspace } from "./workspace";
 
-export interface Preparation extends Pick<PlanRequest, "object" | "lookbacks"> {
+// The steps before the seal. Until then nothing that they write counts.
+
+/** A claim at work. */
+export interface Holding {
   workspace: Workspace;
   ledger: Ledger;
   claim: Claim;
   staging: StagingKey;
-  /** For a repair. */
-  missing?: MissingRows;
   signal: AbortSignal;
 }
 
-async function stageRows(preparation: Preparation, plan: Plan): Promise<StagedCopy & { memory?: Memory }> {
-  const { workspace, ledger, claim, object, missing, signal: outer } = preparation;
-  const { window, remembering } = plan;
-  const filter = missing?.recopies ? undefined : missing?.filter;
-  try {
-    const { staged, overlap } = await retryTransient(async () => {
-      const overlap = window && remembering && (await Overlap.load(ledger, claim, window, remembering));
-      const staged = await withWatchdog(object.stallSeconds, outer, (signal, moved) =>
-        stageCopy(plan, { connections: workspace.connections, signal, moved, overlap, filter }),
-      );
-      return { staged, overlap };
-    }, outer);
-    return { ...staged, memory: await overlap?.save() };
-  } catch (error) {
-    if (!(error instanceof SchemaChanged)) throw error;
-    await offerSchema(ledger, claim, { ...plan.schemaKey, columns: error.columns });
-    throw new Error(
-      `${error.message}. If that is meant, run "tidemark accept-schema --only ${claim.objectId}", then retry.`,
-    );
-  }
+/** All that staging and sealing take, as plain data. */
+export interface PlannedCopy {
+  object: CopyObject;
+  plan: Plan;
+  /** The number of the last sealed output. */
+  sequence: number;
+  /** Whether `deduplicate` remembered anything. */
+  hadMemory: boolean;
+  isRepair: boolean;
+  readAt: string;
 }
 
-/** Plans and stages a copy, and gives what is to be sealed. Until then nothing that it wrote counts. */
-export async function prepareCopy(preparation: Preparation): Promise<SealedCopy> {
-  const { workspace, ledger, claim, object, lookbacks, staging, missing, signal } = preparation;
-  const { connections } = workspace;
-  const { runId, attempt, objectId, fence } = claim;
-  const progress = await readProgress(ledger, objectId);
-  const series = seriesKey(object);
-  const [earlier] = object.delta ? [] : await listOutputs(ledger, objectId, series, 1);
+export type StagedRows = StagedCopy & { memory?: Memory };
+
+/** Who reads: the holder of a copy, or of one part. */
+interface Stager extends Pick<Holding, "workspace" | "ledger" | "signal"> {
+  lease: Lease;
+  name: string;
+  object: CopyObject;
+  filter?: MissingRows["filter"];
+}
+
+/** Asks the source something, again after a transient fault or a stall. */
+export function patiently<T>(
+  object: CopyObject,
+  outer: AbortSignal,
+  ask: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  return retryTransient(() => withWatchdog(object.stallSeconds, outer, ask), outer);
+}
+
+export async function planClaimed(
+  { workspace, ledger, claim, staging, signal }: Holding,
+  row: Pick<PlanRequest, "object" | "lookbacks" | "progress">,
+  missing?: MissingRows,
+): Promise<PlannedCopy> {
+  const { object, progress } = row;
+  const [earlier] = object.delta ? [] : await listOutputs(ledger, claim.objectId, seriesKey(object), 1);
   const repair = missing && { low: missing.low, includesNull: missing.includesNull };
-  const request = { object, lookbacks, progress, staging, earlier, repair };
-  const plan = await retryTransient(
-    () => withWatchdog(object.stallSeconds, signal, (signal) => planCopy(connections, request, signal)),
-    signal,
+  const request = { ...row, staging, earlier, repair };
+  return {
+    object,
+    plan: await patiently(object, signal, (signal) => planCopy(workspace.connections, request, signal)),
+    sequence: progress.sequence,
+    hadMemory: progress.memory !== undefined,
+    isRepair: repair !== undefined,
+    readAt: new Date().toISOString(),
+  };
+}
+
+export async function stageRows(stager: Stager, plan: Plan): Promise<StagedRows> {
+  const { workspace, ledger, lease, name, object, filter, signal: outer } = stager;
+  const { window, remembering } = plan;
+  const tell = (rows: number): void => void workspace.moved.emit("rows", { objectId: lease.objectId, name, rows });
+  tell(0);
+  const { staged, overlap } = await retryTransient(async () => {
+    const overlap = window && remembering && (await Overlap.load(ledger, lease, window, remembering));
+    const staged = await withWatchdog(object.stallSeconds, outer, (signal, refresh) => {
+      const moved = (rows: number): void => {
+        refresh();
+        tell(rows);
+      };
+      return stageCopy(plan, { connections: workspace.connections, signal, moved, overlap, filter });
+    });
+    return { staged, overlap };
+  }, outer);
+  return { ...staged, memory: await overlap?.save() };
+}
+
+/** Keeps the changed columns for a person to accept, and fails the copy. */
+export async function offerChangedSchema(
+  { ledger, claim }: Holding,
+  { schemaKey }: Plan,
+  change: string,
+  columns: SchemaColumn[],
+): Promise<never> {
+  await offerSchema(ledger, claim, { ...schemaKey, columns });
+  throw new Error(`${change}. If that is meant, run "tidemark accept-schema --only ${claim.objectId}", then retry.`);
+}
+
+/** Stages all the rows of a copy that has no parts. */
+export function stageWhole(
+  holding: Holding,
+  { object, plan }: PlannedCopy,
+  missing?: MissingRows,
+): Promise<StagedRows> {
+  const { claim } = holding;
+  const filter = missing?.recopies ? undefined : missing?.filter;
+  return stageRows({ ...holding, lease: claim, name: claim.name, object, filter }, plan).catch((error) =>
+    error instanceof SchemaChanged
+      ? offerChangedSchema(holding, plan, error.message, error.columns)
+      : Promise.reject(error),
   );
-  const readAt = new Date().toISOString();
-  const { columns, rows, warnings, staged, memory } = await stageRows(preparation, plan);
-  const sink = await connections.sink(plan.sink);
+}
+
+export async function toSeal(holding: Holding, planned: PlannedCopy, stagedRows: StagedRows): Promise<SealedCopy> {
+  const { workspace, claim, signal } = holding;
+  const { object, plan, isRepair } = planned;
+  const { columns, rows, warnings, staged, memory } = stagedRows;
+  const sink = await workspace.connections.sink(plan.sink);
   const prepared = staged ? await retryTransient(() => sink.prepare(plan.output, staged.part), signal) : undefined;
   const start = object.delta?.start;
   return {
-    runId,
-    attempt,
-    fence,
+    runId: claim.runId,
+    attempt: claim.attempt,
+    fence: claim.fence,
     sink: plan.sink,
     target: targetKey(object),
-    series,
+    series: seriesKey(object),
     prepared,
-    sequence: progress.sequence + (prepared ? 1 : 0),
-    readAt,
+    sequence: planned.sequence + (prepared ? 1 : 0),
+    readAt: planned.readAt,
     rows,
     bytes: staged?.bytes ?? 0,
     window: plan.window && boundsOf(plan.window),
-    range: start === undefined || repair ? undefined : { start, end: plan.move?.to ?? start },
-    isFirstLoad: !repair && plan.window?.includesNull === true,
+    range: start === undefined || isRepair ? undefined : { start, end: plan.move?.to ?? start },
+    isFirstLoad: !isRepair && plan.window?.includesNull === true,
     move: plan.move,
     watermark: plan.move?.to ?? plan.knownWatermark,
     schema: { ...plan.schemaKey, columns },
-    memory: memory ?? (progress.memory && null),
+    memory: memory ?? (planned.hadMemory ? null : undefined),
     warnings,
     timeoutSeconds: object.timeoutSeconds,
   };

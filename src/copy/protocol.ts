@@ -1,44 +1,57 @@
 import { findPipeline } from "../config/config";
-import type { StagingKey } from "../connectors/sink";
+import { type StagingKey, StagingLost } from "../connectors/sink";
 import { type CopyObject, parseObject } from "../control/copy-object";
-import { lookbacksFor } from "../control/lookbacks";
+import { type Lookbacks, lookbacksFor } from "../control/lookbacks";
 import { readRow } from "../ledger/control-rows";
 import { type Claim, recordNothing } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
+import { readProgress } from "../ledger/progress";
 import { isSealed, type SealedCopy, seal } from "../ledger/seals";
+import { dropSplit, noteUnsplit, resumeSplit, storeSplit } from "../ledger/splits";
 import { TransientError } from "../model/errors";
 import { finishInherited, finishOwn } from "./finish";
-import { type Preparation, prepareCopy } from "./prepare";
+import { joinParts } from "./parts/join";
+import { planPortions } from "./parts/portions";
+import { basisOf, type SplitPlan } from "./parts/split-plan";
+import { type Holding, patiently, planClaimed, stageWhole, toSeal } from "./prepare";
+import { discardQuietly, stagingOf } from "./staging";
 import { withTimeout } from "./timeout";
 import { findMissingRows } from "./verify/missing-rows";
 import type { Workspace, WritableLedger } from "./workspace";
 
-type Row = Pick<Preparation, "object" | "lookbacks">;
+interface Row {
+  object: CopyObject;
+  lookbacks: Lookbacks;
+}
 
-/** The steps of one copy, from a claim to its record. */
+/** The copy has been handed to the lanes, in so many parts. */
+interface Split {
+  splitInto: number;
+}
+
+/** The steps of one copy, from a claim to its record or to its parts. */
 export class ClaimedCopy {
   private readonly ledger: Ledger;
   private readonly staging: StagingKey;
 
   constructor(
     private readonly workspace: Workspace,
-    { ledger, ledgerId }: WritableLedger,
+    writable: WritableLedger,
     private readonly claim: Claim,
   ) {
-    this.ledger = ledger;
-    this.staging = { owner: `${ledgerId}-${claim.objectId}`, fence: claim.fence };
+    this.ledger = writable.ledger;
+    this.staging = stagingOf(writable, claim);
   }
 
-  async run(signal: AbortSignal): Promise<Pick<SealedCopy, "rows" | "warnings">> {
+  async run(signal: AbortSignal): Promise<Split | Pick<SealedCopy, "rows" | "warnings">> {
     const { workspace, ledger, claim } = this;
     const holder = { workspace, ledger, claim, signal, currentObject: () => this.currentObject() };
-    if (claim.sealed && (await finishInherited(holder, claim.sealed))) return claim.sealed;
+    if (claim.sealed && (await finishInherited(holder, claim.sealed))) return this.tidied(claim.sealed);
 
-    const row = await this.readObject();
-    if (claim.lostHolders > 0) await this.discard(row.object, claim.fence - 1);
-    const sealed = await this.stageAndSeal(row, signal);
-    await (sealed ? finishOwn(holder, sealed) : recordNothing(ledger, claim));
-    return sealed ?? { rows: 0, warnings: [] };
+    const outcome = (await this.continueSplit(signal)) ?? (await this.begin(signal));
+    if (outcome && "splitInto" in outcome) return outcome;
+    await (outcome ? finishOwn(holder, outcome) : recordNothing(ledger, claim));
+    return outcome ? this.tidied(outcome) : { rows: 0, warnings: [] };
   }
 
   private currentObject(): Promise<CopyObject | undefined> {
@@ -57,32 +70,104 @@ export class ClaimedCopy {
   }
 
   /** Undefined if a repair finds nothing missing. */
-  private stageAndSeal({ object, lookbacks }: Row, lost: AbortSignal): Promise<SealedCopy | undefined> {
-    const { workspace, ledger, claim, staging } = this;
+  private async begin(lost: AbortSignal): Promise<SealedCopy | Split | undefined> {
+    const { workspace, ledger, claim } = this;
     const { objectId, repair } = claim;
+    const { object, lookbacks } = await this.readObject();
+    if (claim.hasLeftovers) await this.discard(object.sink, claim.fence - 1);
+    return this.sealing(object, lost, async (holding) => {
+      const { signal } = holding;
+      // Under the lease, so that no other copy can publish what is found missing.
+      const missing = repair && (await findMissingRows({ workspace, objectId, object, from: repair.from, signal }));
+      if (repair && !missing) return undefined;
+      const progress = await readProgress(ledger, objectId);
+      const planned = await planClaimed(holding, { object, lookbacks, progress }, missing);
+      const { partitioning } = object;
+      if (partitioning && !repair) {
+        const { connections } = workspace;
+        const portions = await patiently(object, signal, (signal) =>
+          planPortions(connections, planned.plan, partitioning, signal),
+        );
+        if (portions.length > 0) {
+          const basis = basisOf(object, lookbacks, progress);
+          const split: SplitPlan = {
+            ...planned,
+            name: claim.name,
+            parts: portions.length,
+            attempt: claim.attempt,
+            basis,
+          };
+          await storeSplit(ledger, claim, split, portions);
+          return { splitInto: split.parts };
+        }
+        await noteUnsplit(ledger, claim);
+      }
+      return toSeal(holding, planned, await stageWhole(holding, planned, missing));
+    });
+  }
+
+  /** Joins this attempt's parts, or takes up those of an earlier one. Undefined if there are none that can serve. */
+  private async continueSplit(lost: AbortSignal): Promise<SealedCopy | Split | undefined> {
+    const { ledger, claim } = this;
+    if (!claim.split) return undefined;
+    const split = claim.split.plan as SplitPlan;
+    if (claim.split.attempt === claim.attempt) return this.join(split, lost);
+
+    const { object, lookbacks } = await this.readObject();
+    const basis = basisOf(object, lookbacks, await readProgress(ledger, claim.objectId));
+    if (basis !== split.basis || claim.forcedIn > split.attempt) return this.giveUp(split);
+    await resumeSplit(ledger, claim, { ...split, object }, split.parts);
+    return { splitInto: split.parts };
+  }
+
+  private async join(split: SplitPlan, lost: AbortSignal): Promise<SealedCopy | Split | undefined> {
+    try {
+      return await this.sealing(split.object, lost, (holding) => joinParts(holding, split), this.claim.fence);
+    } catch (error) {
+      if (!(error instanceof StagingLost)) throw error;
+      await this.giveUp(split);
+      // Starting over within one attempt could go on without end.
+      if (split.attempt < this.claim.attempt) return undefined;
+      throw new Error(`${error.message.replace(/\.$/, "")}, so all parts must be read again. Retry.`);
+    }
+  }
+
+  /** The ledger first: a holder that has been replaced must not discard the parts that its successor goes on with. */
+  private async giveUp({ plan }: SplitPlan): Promise<undefined> {
+    await dropSplit(this.ledger, this.claim);
+    await this.discard(plan.sink, this.claim.fence);
+  }
+
+  /** Seals the copy that `work` gives. If either fails, the staging from the fence `first` on is discarded. */
+  private sealing(
+    object: CopyObject,
+    lost: AbortSignal,
+    work: (holding: Holding) => Promise<SealedCopy | Split | undefined>,
+    first?: number,
+  ): Promise<SealedCopy | Split | undefined> {
+    const { workspace, ledger, claim, staging } = this;
     return withTimeout(object.timeoutSeconds, [lost], async (signal) => {
       try {
-        // Under the lease, so that no other copy can publish what is found missing.
-        const missing = repair && (await findMissingRows({ workspace, objectId, object, from: repair.from, signal }));
-        if (repair && !missing) return undefined;
-        const sealed = await prepareCopy({ workspace, ledger, claim, staging, object, lookbacks, missing, signal });
+        const outcome = await work({ workspace, ledger, claim, staging, signal });
+        if (!outcome || "splitInto" in outcome) return outcome;
         signal.throwIfAborted();
-        await seal(ledger, claim, sealed);
-        return sealed;
+        await seal(ledger, claim, outcome);
+        return outcome;
       } catch (error) {
         // A seal whose reply was lost still stands, and its staging must stay.
-        if (!(await isSealed(ledger, claim))) await this.discard(object, claim.fence);
+        if (!(await isSealed(ledger, claim))) await this.discard(object.sink, claim.fence, first);
         throw signal.aborted ? signal.reason : error;
       }
     });
   }
 
-  /** Staging left behind costs only space, so a failure here must not hide the copy's own outcome. */
-  private async discard({ sink }: CopyObject, fence: number): Promise<void> {
-    const { connections } = this.workspace;
-    await connections
-      .sink(sink)
-      .then((sink) => sink.discard({ ...this.staging, fence }))
-      .catch(() => {});
+  /** Removes what is left of a recorded copy's parts. */
+  private async tidied(sealed: SealedCopy): Promise<SealedCopy> {
+    if (sealed.parts) await this.discard(sealed.sink, sealed.fence);
+    return sealed;
+  }
+
+  private discard(sink: string, fence: number, first?: number): Promise<void> {
+    return discardQuietly(this.workspace, sink, { ...this.staging, fence }, first);
   }
 }

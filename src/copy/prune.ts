@@ -4,6 +4,7 @@ import { abandonedThrough } from "../ledger/abandoned";
 import { readSinkNames } from "../ledger/control-rows";
 import { type Pruning, pruneOutputs, pruneRuns } from "../ledger/prune-history";
 import { takeTurnToPrune } from "../ledger/retention";
+import { dropOldSplits } from "../ledger/splits";
 import { groupBy } from "../ledger/tables";
 import { unlessAborted } from "../model/retry";
 import type { Workspace, WritableLedger } from "./workspace";
@@ -77,6 +78,7 @@ async function pruneSink(
 export async function prune(workspace: Workspace, writable: WritableLedger, pruning: Pruning): Promise<Pruned> {
   const runs = await pruneRuns(writable.ledger, pruning);
   const outputs = await pruneOutputs(writable.ledger, pruning);
+  if (!pruning.dryRun) await dropOldSplits(writable.ledger);
   const sinks = await Promise.all(
     (await sinkNames(workspace)).map((name) => pruneSink(workspace, writable, name, pruning)),
   );

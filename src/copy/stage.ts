@@ -2,10 +2,11 @@ import type { Connections } from "../connectors/connections";
 import type { Sink, Staged } from "../connectors/sink";
 import { copiedColumns } from "../connectors/source";
 import { type Batch, keepRows, type Rows } from "../model/batches";
-import { textForm, valueForm } from "../model/columns";
+import { type Column, textForm, valueForm } from "../model/columns";
 import { listed } from "../model/errors";
 import { type SchemaColumn, schemaChanges } from "../model/schema-changes";
 import type { Overlap } from "./delta/overlap";
+import { withRanks } from "./parts/ranks";
 import type { Plan } from "./plan";
 import { withTimesAsText } from "./text-times";
 import type { MissingRows } from "./verify/missing-rows";
@@ -13,6 +14,8 @@ import type { MissingRows } from "./verify/missing-rows";
 export interface StagedCopy {
   /** As the source has them now. */
   columns: SchemaColumn[];
+  /** As the sink was given them. */
+  sent: Column[];
   rows: number;
   warnings: string[];
   /** Null if there is nothing to publish. */
@@ -23,7 +26,7 @@ export interface StageContext {
   connections: Connections;
   signal: AbortSignal;
   /** Called for each batch that the source gives. */
-  moved(): void;
+  moved(rows: number): void;
   overlap?: Overlap;
   /** Chooses the rows of a repair. */
   filter?: MissingRows["filter"];
@@ -64,7 +67,7 @@ function sifted(read: Rows, { moved, overlap, filter }: StageContext): Rows {
   const sift = overlap?.sifter(columns);
   async function* batches(): AsyncIterable<Batch> {
     for await (const batch of read.batches) {
-      moved();
+      moved(batch.numRows);
       const chosen = choose?.(batch);
       const keep = sift?.(batch, chosen) ?? chosen;
       if (!keep) yield batch;
@@ -94,7 +97,8 @@ async function stageRows(
 /** Streams the plan's rows from the source into the sink's staging. */
 export async function stageCopy(plan: Plan, context: StageContext): Promise<StagedCopy> {
   const { connections, signal, overlap } = context;
-  const { relation, isolation, window, mappings, ranked } = plan;
+  const { relation, isolation, window, mappings, ranked, portion } = plan;
+  const ranksHere = ranked && portion && window;
   const source = await connections.source(plan.source);
   const sink = await connections.sink(plan.sink);
   const warnings = [...plan.warnings];
@@ -103,13 +107,20 @@ export async function stageCopy(plan: Plan, context: StageContext): Promise<Stag
   for (let mayAlter = true; ; mayAlter = false) {
     const outcome = await source.read(
       { relation, isolation, signal },
-      { window, mappings, ranked, ...overlap?.positions.selection, warn },
+      {
+        window,
+        mappings,
+        portion,
+        ...(ranksHere ? { marked: true } : { ranked }),
+        ...overlap?.positions.selection,
+        warn,
+      },
       async (read) => {
-        const sent = sifted(read, context);
+        const sent = sifted(ranksHere ? withRanks(read, window.columns) : read, context);
         const columns = checkedColumns(plan, sent);
         const rows = plan.times === "text" ? withTimesAsText(sent) : sent;
         const alter = mayAlter && (await sink.findAlteration?.(plan.output, rows.columns, signal));
-        return alter || { columns, warnings, ...(await stageRows(sink, plan, rows, signal)) };
+        return alter || { columns, sent: rows.columns, warnings, ...(await stageRows(sink, plan, rows, signal)) };
       },
     );
     if (typeof outcome !== "function") return outcome;

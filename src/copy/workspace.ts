@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import path from "node:path";
 import type { TokenCredential } from "@azure/identity";
 import type { Config } from "../config/config";
@@ -6,6 +7,7 @@ import { Connections } from "../connectors/connections";
 import { defaultCredential } from "../connectors/default-credential";
 import { Ledger } from "../ledger/ledger";
 import { prepareLedger } from "../ledger/migrate";
+import type { SeatsOf } from "../ledger/seats";
 import { messageOf } from "../model/errors";
 import { retryTransient } from "../model/retry";
 import { Occupancy } from "./occupancy";
@@ -19,6 +21,13 @@ export interface WorkspaceOptions {
 export interface WritableLedger {
   ledger: Ledger;
   ledgerId: string;
+}
+
+/** More rows of an object have been read. None: its copy, or a part of it, is starting. */
+export interface RowsMoved {
+  objectId: number;
+  name: string;
+  rows: number;
 }
 
 const LONGEST_MESSAGE = 2_000;
@@ -39,6 +48,9 @@ function once<T>(make: () => Promise<T>): () => Promise<T> {
 export class Workspace {
   readonly connections: Connections;
   readonly occupancy = new Occupancy();
+  readonly moved = new EventEmitter<{ rows: [RowsMoved] }>();
+  /** Undefined if no connection has a limit. */
+  readonly seatsOf?: SeatsOf;
   readonly now: () => Date;
   private readonly redact: Redact;
   private readonly hurried = new AbortController();
@@ -53,6 +65,11 @@ export class Workspace {
       credential,
       leaseSeconds: config.control.lease,
     });
+    const seatsOf: SeatsOf = (source) => {
+      const settings = config.connections.get(source);
+      return settings && "maxConcurrentCopies" in settings ? settings.maxConcurrentCopies : undefined;
+    };
+    if ([...config.connections.keys()].some(seatsOf)) this.seatsOf = seatsOf;
     this.now = now;
     this.redact = redactor(config);
   }

@@ -9,6 +9,8 @@ import { hasEnded } from "./instances";
 
 function log(invocation: InvocationContext, outcome: CopyOutcome): void {
   if (outcome.status === "failed") invocation.error(`${outcome.name} failed: ${briefCause(outcome.error)}`);
+  if (outcome.status === "staged")
+    invocation.log(`Staged part ${outcome.part + 1} of ${outcome.parts} of ${outcome.name}.`);
   if (outcome.status !== "copied") return;
   invocation.log(`Copied ${outcome.rows} rows of ${outcome.name}.`);
   for (const warning of outcome.warnings) invocation.warn(`${outcome.name}: ${warning}`);

@@ -3,7 +3,7 @@ import { objectLeased } from "./liveness";
 import { hasDied } from "./processes";
 
 /**
- * The fence up to which the object's staging is not sealed and can never be; 0 if there is none.
+ * The fence up to which the object's staging is in no seal or split and can never be; 0 if there is none.
  * `staged` is the highest fence that has staging. If its holder has lost the lease, that holder is shut out.
  */
 export function abandonedThrough(ledger: Ledger, objectId: number, staged: number, dryRun: boolean): Promise<number> {
@@ -14,6 +14,7 @@ export function abandonedThrough(ledger: Ledger, objectId: number, staged: numbe
       .select(["fence", "holder", leased.as("leased")])
       .where("id", "=", objectId)
       .where("sealed", "is", null)
+      .where("split", "is", null)
       .executeTakeFirst();
     if (!object) return 0;
     const { fence, holder } = object;
@@ -27,6 +28,7 @@ export function abandonedThrough(ledger: Ledger, objectId: number, staged: numbe
       .where("id", "=", objectId)
       .where("fence", "=", fence)
       .where("sealed", "is", null)
+      .where("split", "is", null)
       .$if(!isDead, (update) => update.where(leased, "=", 0));
     return dryRun || (await changed(shutOut)) ? fence : 0;
   });

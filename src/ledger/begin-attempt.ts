@@ -1,6 +1,6 @@
 import type { Ledger } from "./ledger";
 import type { PlannedObject, Standing } from "./opening-plan";
-import { type AttemptKey, type Db, flag, groupBy, inChunks } from "./tables";
+import { type AttemptKey, type Db, flag, groupBy, inChunks, NOT_YET_SPLIT } from "./tables";
 
 /** Who starts an attempt. */
 export interface Starter {
@@ -13,7 +13,7 @@ export interface Starter {
 export interface Beginning extends Starter {
   force: boolean;
   lookbackSeconds?: number;
-  plan: Pick<PlannedObject, "id" | "name" | "done" | "lookbackSeconds">[];
+  plan: Pick<PlannedObject, "id" | "name" | "source" | "asksForParts" | "done" | "lookbackSeconds">[];
   /** The objects that earlier attempts of the run selected. */
   listed: Standing["listed"];
   /** How many unfinished objects of the run the attempt leaves out. */
@@ -53,7 +53,15 @@ async function listObjects(db: Db, { runId, attempt }: AttemptKey, { plan, liste
   }
   const copies = plan
     .filter((object) => !object.done)
-    .map(({ id }, position) => ({ run_id: runId, attempt, object_id: id, position, status: "pending" as const }));
+    .map(({ id, source, asksForParts }, position) => ({
+      run_id: runId,
+      attempt,
+      object_id: id,
+      position,
+      status: "pending" as const,
+      source: source ?? null,
+      parts: asksForParts ? NOT_YET_SPLIT : null,
+    }));
   for (const chunk of inChunks(copies)) await db.insertInto("copies").values(chunk).execute();
 }
 

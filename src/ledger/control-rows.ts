@@ -1,5 +1,5 @@
 import { type Expression, type RawBuilder, sql } from "kysely";
-import { type ControlRow, type RowSummary, TEXT_COLUMNS, type TextColumn } from "../control/row";
+import { type ControlRow, type RowSummary, SUMMARY_COLUMNS, TEXT_COLUMNS, type TextColumn } from "../control/row";
 import type { Slot } from "../control/slots";
 import { type WatermarkMove, withWatermarkMoved } from "../control/stored-watermark";
 import { findByName } from "../model/names";
@@ -31,9 +31,7 @@ function successValue(success: boolean): Expression<string> {
 }
 
 export async function readSummaries(ledger: Ledger): Promise<RowSummary[]> {
-  const texts = (["TopLevelPipelineName", "TriggerName", "SourceObjectSettings"] as const).map((column) =>
-    textOf(ledger, column).as(column),
-  );
+  const texts = SUMMARY_COLUMNS.map((column) => textOf(ledger, column).as(column));
   const rows = await ledger.query((db) =>
     db
       .selectFrom("control")

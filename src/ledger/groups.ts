@@ -1,8 +1,11 @@
-import { sql } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import { ofAttempt } from "./attempts";
 import type { Ledger } from "./ledger";
+import { objectLeased } from "./liveness";
 import { hasDied } from "./processes";
-import { type AttemptKey, type CopyStatus, type Db, UNFINISHED } from "./tables";
+import { fullSources, type SeatsOf } from "./seats";
+import { busyWithParts } from "./splits";
+import { type AttemptKey, type CopyStatus, type Db, NOT_YET_SPLIT, type Tables, UNFINISHED } from "./tables";
 
 export interface GroupRequest extends AttemptKey {
   lane: number;
@@ -13,7 +16,9 @@ export interface GroupRequest extends AttemptKey {
 export interface Group {
   /** A hint: only a claim owns an object. */
   objectIds: number[];
-  /** Objects are left, but copies of other runs hold them. */
+  /** Given with one object: the part of it to stage. */
+  part?: number;
+  /** Work is left, but it waits for another run's copy, for a seat at its source, or for its plan. */
   blocked: boolean;
 }
 
@@ -21,22 +26,26 @@ interface Candidate {
   object_id: number;
   position: number;
   status: CopyStatus;
+  parts: number | null;
 }
 
-/** The candidates that a live holder has. The leases of processes that died on this machine are ended on the way. */
-async function heldAmong(ledger: Ledger, db: Db, candidates: Candidate[]): Promise<Set<number>> {
-  const leased = await db
+/** A lane's question, and the sources that have no seat for it. */
+type Asking = GroupRequest & { full: string[] };
+
+/** The candidates that are not to be had now. The leases of processes that died on this machine are ended on the way. */
+async function heldAmong(ledger: Ledger, db: Db, asking: Asking, candidates: Candidate[]): Promise<Set<number>> {
+  const taken = await db
     .selectFrom("objects")
-    .select(["id", "fence", "holder"])
+    .select(["id", "fence", "holder", "split_run_id", "split_attempt", objectLeased(ledger).as("leased")])
     .where(
       "id",
       "in",
       candidates.map((candidate) => candidate.object_id),
     )
-    .where("lease_until", ">=", ledger.now())
+    .where((row) => row("lease_until", ">=", ledger.now()).or("split_run_id", "is not", null))
     .execute();
-  const held = new Set<number>();
-  for (const { id, fence, holder } of leased) {
+  const held = await busyWithParts(ledger, db, asking, taken);
+  for (const { id, fence, holder } of taken.filter(({ leased }) => leased === 1)) {
     if (!holder || !hasDied(holder)) held.add(id);
     else
       await db
@@ -49,43 +58,87 @@ async function heldAmong(ledger: Ledger, db: Db, candidates: Candidate[]): Promi
   return held;
 }
 
+function unfinished(db: Db, key: AttemptKey): SelectQueryBuilder<Tables, "copies", object> {
+  return db.selectFrom("copies").where(ofAttempt(key)).where("status", "in", UNFINISHED);
+}
+
 /** One table a statement: on SQL Server a join would take its locks in the opposite order to a claim's. */
-async function claimable(
-  ledger: Ledger,
-  db: Db,
-  request: GroupRequest,
-  count: number,
-  ownOnly: boolean,
-): Promise<Group> {
-  const pageSize = count + request.lanes;
+async function claimable(ledger: Ledger, db: Db, asking: Asking, count: number, ownOnly: boolean): Promise<Group> {
+  const { lane, lanes, full } = asking;
   let blocked = false;
   for (let after = -1; ; ) {
-    const query = db
-      .selectFrom("copies")
-      .select(["object_id", "position", "status"])
-      .where(ofAttempt(request))
-      .where("status", "in", UNFINISHED)
+    const query = unfinished(db, asking)
+      .select(["object_id", "position", "status", "parts"])
       .where("position", ">", after)
-      .$if(ownOnly, (query) => query.where(sql`${sql.ref("position")} % ${request.lanes}`, "=", request.lane))
+      .$if(ownOnly, (query) => query.where(sql`${sql.ref("position")} % ${lanes}`, "=", lane))
+      .$if(full.length > 0, (query) =>
+        query.where((row) => row("source", "not in", full).or("source", "is", null).or("parts", ">", 0)),
+      )
       .orderBy("position");
-    const page = await ledger.database.first(query, pageSize).execute();
+    const page = await ledger.database.first(query, count + lanes).execute();
     const last = page.at(-1);
     if (!last) return { objectIds: [], blocked };
-    const held = await heldAmong(ledger, db, page);
+    const held = await heldAmong(ledger, db, asking, page);
     const free = page.map((candidate) => candidate.object_id).filter((id) => !held.has(id));
     if (free.length > 0) return { objectIds: free.slice(0, count), blocked: false };
-    blocked ||= page.some((candidate) => candidate.status === "pending");
+    blocked ||= page.some(({ status, parts }) => status === "pending" || parts === NOT_YET_SPLIT);
     after = last.position;
   }
 }
 
-/** Lanes deal the list among them like cards. One that has played its own takes from the others. */
-export function nextGroup(ledger: Ledger, request: GroupRequest): Promise<Group> {
+/** A part that no live holder has, of the copy that comes first. */
+async function claimablePart(ledger: Ledger, db: Db, asking: Asking): Promise<Group> {
+  const parts = await db
+    .selectFrom("parts")
+    .select(["object_id", "part", "fence", "holder", objectLeased(ledger).as("leased")])
+    .where(ofAttempt(asking))
+    .where("status", "in", ["pending", "running"])
+    .orderBy("part")
+    .execute();
+  const free = parts.filter(({ leased, holder }) => leased === 0 || hasDied(holder ?? ""));
+  if (free.length === 0) return { objectIds: [], blocked: false };
+  const copies = await unfinished(db, asking)
+    .select(["object_id", "source"])
+    .where("status", "=", "running")
+    .where("parts", ">", 0)
+    .orderBy("position")
+    .execute();
+  const ready = copies
+    .filter(({ source }) => !asking.full.includes(source ?? ""))
+    .flatMap((copy) => free.filter((part) => part.object_id === copy.object_id));
+  const taken = ready[asking.lane % ready.length];
+  if (!taken) return { objectIds: [], blocked: asking.full.length > 0 };
+  const { object_id, part, fence, leased } = taken;
+  const ofDeadHolder = db.updateTable("parts").where("object_id", "=", object_id).where("fence", "=", fence);
+  if (leased === 1) await ofDeadHolder.set({ lease_until: null }).execute();
+  return { objectIds: [object_id], part, blocked: false };
+}
+
+async function waitsForSeat(ledger: Ledger, db: Db, asking: Asking): Promise<boolean> {
+  if (asking.full.length === 0) return false;
+  const waiting = unfinished(db, asking)
+    .select("object_id")
+    .where("source", "in", asking.full)
+    .where((row) => row("status", "=", "pending").or("parts", "=", NOT_YET_SPLIT));
+  return (await ledger.database.first(waiting, 1).executeTakeFirst()) !== undefined;
+}
+
+/**
+ * Parts come first, so that a table which has been begun is finished. Lanes deal the objects among them like cards,
+ * and one that has played its own takes from the others.
+ */
+export function nextGroup(ledger: Ledger, request: GroupRequest, seatsOf?: SeatsOf): Promise<Group> {
   return ledger.query(async (db) => {
-    const own = await claimable(ledger, db, request, request.groupSize, true);
+    const asking = { ...request, full: await fullSources(ledger, db, seatsOf) };
+    const part = await claimablePart(ledger, db, asking);
+    if (part.objectIds.length > 0) return part;
+    const own = await claimable(ledger, db, asking, request.groupSize, true);
     if (own.objectIds.length > 0) return own;
-    const { objectIds, blocked } = await claimable(ledger, db, request, request.lanes, false);
+    const { objectIds, blocked } = await claimable(ledger, db, asking, request.lanes, false);
     const taken = objectIds[request.lane % objectIds.length];
-    return { objectIds: taken === undefined ? [] : [taken], blocked };
+    if (taken !== undefined) return { objectIds: [taken], blocked };
+    if (blocked || part.blocked || (await waitsForSeat(ledger, db, asking))) return { objectIds: [], blocked: true };
+    // A copy may have been split since the first look.
+    return claimablePart(ledger, db, asking);
   });
 }

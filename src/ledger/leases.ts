@@ -1,8 +1,10 @@
-import type { UpdateQueryBuilder, UpdateResult } from "kysely";
+import { type RawBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { ofAttempt } from "./attempts";
 import { changed, type Ledger } from "./ledger";
 import { THIS_PROCESS } from "./processes";
 import type { SealedCopy } from "./seals";
+import { isOverfull, type Seat } from "./seats";
+import { busyWithParts, removeSplit, type StoredSplit } from "./splits";
 import { type AttemptKey, type Db, type Tables, UNFINISHED } from "./tables";
 
 export interface CopyKey extends AttemptKey {
@@ -19,6 +21,8 @@ export interface Claim extends Lease {
   pipeline: string;
   triggerName: string;
   forced: boolean;
+  /** The last attempt that forced the object, or 0. */
+  forcedIn: number;
   /** The lookback that the run asks for. */
   lookbackSeconds?: number;
   /** Set if the run is a repair. */
@@ -26,15 +30,23 @@ export interface Claim extends Lease {
   lostHolders: number;
   /** Left by an earlier holder. */
   sealed?: SealedCopy;
+  split?: StoredSplit;
+  /** Whether an earlier holder may have left staging that nothing needs. */
+  hasLeftovers: boolean;
 }
 
 /** Another holder has the object, or the attempt has ended. Either way the outcome is not this holder's to record. */
 export class LeaseLost extends Error {}
 
-class NotClaimed extends Error {
+/** Rolls a claim back. */
+export class NotClaimed extends Error {
   constructor(readonly reason: "busy" | "finished") {
     super(reason);
   }
+}
+
+export function unlessTurnedAway<Taken>(claiming: Promise<Taken>): Promise<Taken | NotClaimed["reason"]> {
+  return claiming.catch((error) => (error instanceof NotClaimed ? error.reason : Promise.reject(error)));
 }
 
 type Update<Table extends keyof Tables> = UpdateQueryBuilder<Tables, Table, Table, UpdateResult>;
@@ -51,78 +63,88 @@ export function copyRow(db: Db, key: CopyKey): Update<"copies"> {
   return db.updateTable("copies").where(ofAttempt(key)).where("object_id", "=", key.objectId);
 }
 
-export const RELEASED = { holder: null, lease_until: null } as const;
+export const RELEASED = { holder: null, lease_until: null, reading: null } as const;
 
-function readClaim(db: Db, { runId, attempt, objectId }: CopyKey): Promise<Claim> {
-  return db
+/** What a claim writes to an object or a part. */
+export function leaseTaken(
+  ledger: Ledger,
+  seat?: Seat,
+): { holder: string; lease_until: RawBuilder<string>; lost_holders: RawBuilder<number>; reading: string | null } {
+  return {
+    lost_holders: sql`case when ${sql.ref("holder")} is null then 0 else ${sql.ref("lost_holders")} + 1 end`,
+    holder: THIS_PROCESS,
+    lease_until: ledger.leaseEnd(),
+    reading: seat?.source ?? null,
+  };
+}
+
+/** Another run's split is given up here, unless that run is still at it. */
+async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
+  const { runId, attempt, objectId } = key;
+  const row = await db
     .selectFrom("run_objects")
     .innerJoin("objects", "objects.id", "run_objects.object_id")
     .innerJoin("runs", "runs.id", "run_objects.run_id")
     .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced_in", "lookback_seconds"])
-    .select(["kind", "repair_from"])
+    .select(["kind", "repair_from", "split", "split_run_id", "split_attempt"])
     .where("run_objects.run_id", "=", runId)
     .where("run_objects.object_id", "=", objectId)
-    .executeTakeFirstOrThrow()
-    .then((row) => ({
-      runId,
-      attempt,
-      objectId,
-      fence: row.fence,
-      name: row.name,
-      pipeline: row.pipeline,
-      triggerName: row.trigger_name,
-      forced: row.forced_in === attempt,
-      lookbackSeconds: row.lookback_seconds ?? undefined,
-      repair: row.kind === "repair" ? { from: row.repair_from ?? undefined } : undefined,
-      lostHolders: row.lost_holders,
-      sealed: row.sealed === null ? undefined : JSON.parse(row.sealed),
-    }));
+    .executeTakeFirstOrThrow();
+  if ((await busyWithParts(ledger, db, key, [{ ...row, id: objectId }])).size > 0) throw new NotClaimed("busy");
+  const isOwnSplit = row.split_run_id === runId;
+  const isForeignSplit = row.split !== null && !isOwnSplit;
+  if (isForeignSplit) await removeSplit(db, objectId);
+  return {
+    runId,
+    attempt,
+    objectId,
+    fence: row.fence,
+    name: row.name,
+    pipeline: row.pipeline,
+    triggerName: row.trigger_name,
+    forced: row.forced_in === attempt,
+    forcedIn: row.forced_in,
+    lookbackSeconds: row.lookback_seconds ?? undefined,
+    repair: row.kind === "repair" ? { from: row.repair_from ?? undefined } : undefined,
+    lostHolders: row.lost_holders,
+    sealed: row.sealed === null ? undefined : JSON.parse(row.sealed),
+    split: isOwnSplit ? { plan: JSON.parse(row.split as string), attempt: row.split_attempt as number } : undefined,
+    hasLeftovers: row.lost_holders > 0 || isForeignSplit,
+  };
 }
 
-/** Takes the object's lease if it is free, the copy is unfinished in this attempt, and `accept` agrees. */
-export async function claim(
+/** Takes the object's lease if it and any seat are free, the copy is unfinished in this attempt, and `accept` agrees. */
+export function claim(
   ledger: Ledger,
   key: CopyKey,
   accept: (claim: Claim) => boolean,
+  seat?: Seat,
 ): Promise<Claim | "busy" | "finished"> {
   let taken: Claim | undefined;
-  try {
-    return await ledger.transaction(async (db) => {
-      // A commit whose reply was lost still stands, and its lease would otherwise be waited out.
-      if (taken) {
-        const stillHeld = heldObject(db, taken).where("holder", "=", THIS_PROCESS);
-        if (await changed(stillHeld.set({ lease_until: ledger.leaseEnd() }))) return taken;
-      }
-      const takeLease = db
-        .updateTable("objects")
-        .set((row) => ({
-          fence: row("fence", "+", 1),
-          lost_holders: row
-            .case()
-            .when("holder", "is", null)
-            .then(0)
-            .else(row("lost_holders", "+", 1))
-            .end(),
-          holder: THIS_PROCESS,
-          lease_until: ledger.leaseEnd(),
-        }))
-        .where("id", "=", key.objectId)
-        .where((row) => row("lease_until", "is", null).or("lease_until", "<", ledger.now()));
-      if (!(await changed(takeLease))) throw new NotClaimed("busy");
-      // Its own statement: a subquery above could still see the copy as it was before the last holder recorded it.
-      const start = copyRow(db, key)
-        .where("status", "in", UNFINISHED)
-        .set({ status: "running", started_at: ledger.now() });
-      if (!(await changed(start))) throw new NotClaimed("finished");
-      const claimed = await readClaim(db, key);
-      if (!accept(claimed)) throw new NotClaimed("busy");
-      taken = claimed;
-      return claimed;
-    });
-  } catch (error) {
-    if (error instanceof NotClaimed) return error.reason;
-    throw error;
+  async function take(db: Db): Promise<Claim> {
+    // A commit whose reply was lost still stands, and its lease would otherwise be waited out.
+    if (taken) {
+      const stillHeld = heldObject(db, taken).where("holder", "=", THIS_PROCESS);
+      if (await changed(stillHeld.set({ lease_until: ledger.leaseEnd() }))) return taken;
+    }
+    const takeLease = db
+      .updateTable("objects")
+      .set((row) => ({ fence: row("fence", "+", 1), ...leaseTaken(ledger, seat) }))
+      .where("id", "=", key.objectId)
+      .where((row) => row("lease_until", "is", null).or("lease_until", "<", ledger.now()));
+    if (!(await changed(takeLease))) throw new NotClaimed("busy");
+    // The claim that joins a copy's parts is not its start.
+    const startedAt = sql<string>`case when ${sql.ref("parts")} > 0 then ${sql.ref("started_at")} else ${ledger.now()} end`;
+    // Its own statement: a subquery above could still see the copy as it was before the last holder recorded it.
+    const start = copyRow(db, key).where("status", "in", UNFINISHED).set({ status: "running", started_at: startedAt });
+    if (!(await changed(start))) throw new NotClaimed("finished");
+    if (seat && (await isOverfull(ledger, db, seat))) throw new NotClaimed("busy");
+    const claimed = await readClaim(ledger, db, key);
+    if (!accept(claimed)) throw new NotClaimed("busy");
+    taken = claimed;
+    return claimed;
   }
+  return unlessTurnedAway(seat ? ledger.exclusively(take) : ledger.transaction(take));
 }
 
 /** False once the lease has passed to another holder. */

@@ -19,7 +19,7 @@ export function openRepair(ledger: Ledger, run: Run, objects: SelectedObject[], 
   return ledger.exclusively(async (db) => {
     if (await db.selectFrom("runs").select("id").where("id", "=", run.id).executeTakeFirst()) return key;
     await addRuns(ledger, db, [run]);
-    const plan = objects.map(({ id, name }) => ({ id, name, done: false }));
+    const plan = objects.map(({ id, name, source }) => ({ id, name, source, done: false }));
     await beginAttempt(ledger, db, key, { ...starter, force: false, plan, listed: new Map(), leftOut: 0 });
     return key;
   });

@@ -8,6 +8,7 @@ import { changed, type Ledger } from "./ledger";
 import { keepOnlyPages, type Memory } from "./memory";
 import { addOutput, type Output } from "./outputs";
 import type { SourceSchema } from "./source-schemas";
+import { removeSplit } from "./splits";
 import { type AttemptKey, type Db, flag } from "./tables";
 
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
@@ -24,6 +25,8 @@ export interface SealedCopy extends AttemptKey {
   /** ISO 8601, in UTC. */
   readAt: string;
   rows: number;
+  /** Absent if it was read as one. */
+  parts?: number;
   bytes: number;
   window?: Bounds;
   range?: Output["range"];
@@ -40,12 +43,18 @@ export interface SealedCopy extends AttemptKey {
 
 /** The point of no return: from here on the copy is finished by whoever holds the object, never discarded. */
 export function seal(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<void> {
-  const values = { sealed: JSON.stringify(sealed), sequence_number: sealed.sequence, lease_until: ledger.leaseEnd() };
+  const values = {
+    sealed: JSON.stringify(sealed),
+    sequence_number: sealed.sequence,
+    lease_until: ledger.leaseEnd(),
+    reading: null,
+  };
   // This write is what a cancel waits for, or loses to.
   const noteRead = (db: Db): Promise<boolean> =>
     changed(copyRow(db, lease).where("status", "=", "running").set({ read_at: sealed.readAt }));
   return ledger.transaction(async (db) => {
     if (!(await changed(heldObject(db, lease).set(values))) || !(await noteRead(db))) throw new LeaseLost();
+    if (sealed.parts) await removeSplit(db, lease.objectId);
   });
 }
 

@@ -16,6 +16,10 @@ export type CopyStatus = "pending" | "running" | "copied" | "failed" | "cancelle
 export type RunKind = "load" | "repair";
 export const UNFINISHED: CopyStatus[] = ["pending", "running"];
 
+export type PartStatus = "pending" | "running" | "staged" | "failed";
+/** In `copies.parts`: the row asks for parts, so idle lanes stay until it has been planned. */
+export const NOT_YET_SPLIT = 0;
+
 export type Flag = 0 | 1;
 export type Optional<T> = Generated<T | null>;
 /** Written with the database's clock; a driver may hand it back as a Date. */
@@ -85,6 +89,10 @@ export interface Tables extends TaskTables {
     object_id: number;
     position: number;
     status: CopyStatus;
+    /** The connection, as the row named it when the attempt opened. */
+    source: Optional<string>;
+    /** Null if it is read as one. */
+    parts: Optional<number>;
     started_at: Optional<Time>;
     finished_at: Optional<Time>;
     read_at: Optional<Time>;
@@ -105,6 +113,13 @@ export interface Tables extends TaskTables {
     lease_until: Optional<Time>;
     /** How many holders in a row vanished without releasing the lease. */
     lost_holders: Generated<number>;
+    /** The source in which the holder has a seat. */
+    reading: Optional<string>;
+    /** The plan of a copy in parts, as JSON; whose it is; and until when its parts are kept. */
+    split: Optional<string>;
+    split_run_id: Optional<string>;
+    split_attempt: Optional<number>;
+    split_until: Optional<Time>;
     /** The number of the last sealed output. */
     sequence_number: Generated<number>;
     sealed: Optional<string>;
@@ -118,6 +133,23 @@ export interface Tables extends TaskTables {
     shown_run_id: Optional<string>;
     shown_slot: Optional<Slot>;
     shown_success: Generated<Flag>;
+  };
+  parts: {
+    object_id: number;
+    part: number;
+    /** The last attempt that was to read it. */
+    run_id: string;
+    attempt: number;
+    status: PartStatus;
+    /** JSON: which rows it has. */
+    slice: string;
+    fence: Generated<number>;
+    holder: Optional<string>;
+    lease_until: Optional<Time>;
+    lost_holders: Generated<number>;
+    reading: Optional<string>;
+    /** JSON: its staging, or its failure. */
+    outcome: Optional<string>;
   };
   edits: {
     object_id: number;
@@ -161,6 +193,7 @@ export const LEDGER_TABLES: (keyof Tables)[] = [
   "run_objects",
   "copies",
   "objects",
+  "parts",
   "edits",
   "outputs",
   "fingerprints",

@@ -17,6 +17,10 @@ function* awaited<Result>(promise: Promise<unknown>): Step<Result> {
   return (yield promise) as Result;
 }
 
+function pause(milliseconds: number, signal: AbortSignal): Step<void> {
+  return awaited(setTimeout(milliseconds, undefined, { signal }).catch(() => {}));
+}
+
 async function drive<Input, Result>(
   orchestrator: Orchestrator<Input, Result>,
   steps: Steps,
@@ -41,7 +45,15 @@ function stepsIn(context: ActivityContext, ended = new Set<string | undefined>()
   const steps: Steps = {
     call: (name, input) => awaited(runActivity(context, name, input)),
     lanes(inputs) {
-      const all = Promise.all(inputs.map((input) => drive(lane, steps, input)));
+      // When one lane finds nothing left, those that are asleep look again too.
+      let alarm = new AbortController();
+      function wakeAll(): void {
+        alarm.abort();
+        alarm = new AbortController();
+      }
+      const sleep = (milliseconds: number): Step<void> =>
+        pause(milliseconds, AbortSignal.any([context.stop, alarm.signal]));
+      const all = Promise.all(inputs.map((input) => drive(lane, { ...steps, sleep }, input).finally(wakeAll)));
       return {
         wait: (milliseconds) =>
           awaited(Promise.race([all.then(() => true), setTimeout(milliseconds, false, { ref: false })])),
@@ -56,7 +68,7 @@ function stepsIn(context: ActivityContext, ended = new Set<string | undefined>()
           ),
         ),
       ),
-    sleep: (milliseconds) => awaited(setTimeout(milliseconds, undefined, { signal: context.stop }).catch(() => {})),
+    sleep: (milliseconds) => pause(milliseconds, context.stop),
     now: Date.now,
     showStatus: () => {},
   };

@@ -5,17 +5,17 @@ const ACTIONS_PER_HISTORY = 100;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 15_000;
 
-/** Copies one object after another until none is left to claim. */
+/** Copies one object or part after another until none is left to claim. */
 export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, ChildResult>> {
   const { runId, attempt, triggerName, slot } = input;
   let pause = FIRST_PAUSE_MS;
   try {
     for (let actions = 0; actions < ACTIONS_PER_HISTORY; actions += 2) {
-      const { objectIds, blocked } = yield* steps.call("MiddleLevel", input);
+      const { objectIds, part, blocked } = yield* steps.call("MiddleLevel", input);
       if (objectIds.length === 0 && !blocked) return { result: {} };
       let allBusy = true;
       for (const objectId of objectIds) {
-        const { status } = yield* steps.call("BottomLevel", { runId, attempt, triggerName, slot, objectId });
+        const { status } = yield* steps.call("BottomLevel", { runId, attempt, triggerName, slot, objectId, part });
         allBusy &&= status === "busy";
         actions++;
       }

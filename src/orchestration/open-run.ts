@@ -42,6 +42,8 @@ export interface OpenedAttempt extends AttemptKey {
   slot: Slot;
   maxLanes: number;
   groupSize: number;
+  /** If so, even one object can use every lane. */
+  hasParts?: boolean;
 }
 
 export function requireTrigger(config: Config, name: string): Trigger {
@@ -103,5 +105,6 @@ export async function openRun(workspace: Workspace, order: RunOrder, caller: Cal
     startedBy: order.startedBy,
   });
   const { maxConcurrentCopies, groupSize } = trigger.pipeline;
-  return { ...key, triggerName: trigger.name, slot: order.slot, maxLanes: maxConcurrentCopies, groupSize };
+  const hasParts = intent.selection.objects.some((object) => object.asksForParts);
+  return { ...key, triggerName: trigger.name, slot: order.slot, maxLanes: maxConcurrentCopies, groupSize, hasParts };
 }

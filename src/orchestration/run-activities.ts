@@ -1,10 +1,9 @@
 import type { Slot } from "../control/slots";
-import { type CopyOutcome, copyObject } from "../copy/copy-object";
+import { type CopyOutcome, copyObject, type WorkKey } from "../copy/copy-object";
 import { pruneIfDue } from "../copy/prune";
 import { renewAttempt, type Stock, stopAttempt, takeStock } from "../ledger/attempts";
 import { type Group, type GroupRequest, nextGroup } from "../ledger/groups";
 import { listObjects } from "../ledger/history";
-import type { CopyKey } from "../ledger/leases";
 import type { AttemptKey } from "../ledger/tables";
 import { listed } from "../model/errors";
 import { pruneWithTasks } from "../tasks/prune";
@@ -33,13 +32,13 @@ async function middleLevel(context: ActivityContext, request: GroupRequest & Run
   // Terminating an orchestration leaves its lanes running. They learn of it here, and before each copy.
   await stopIfAbandoned(ledger, request.runId, context);
   if (!(await renewAttempt(ledger, request))) return { objectIds: [], blocked: false };
-  const group = await nextGroup(ledger, request);
+  const group = await nextGroup(ledger, request, context.workspace.seatsOf);
   // The last lane ends the attempt, without waiting for TopLevel's next look.
   if (group.objectIds.length === 0) await takeStock(ledger, request);
   return group;
 }
 
-async function bottomLevel(context: ActivityContext, key: CopyKey & RunLabel): Promise<Pick<CopyOutcome, "status">> {
+async function bottomLevel(context: ActivityContext, key: WorkKey & RunLabel): Promise<Pick<CopyOutcome, "status">> {
   await stopIfAbandoned(await context.workspace.ledger(), key.runId, context);
   const outcome = await copyObject(context.workspace, key, context.stop);
   context.onCopy(outcome);

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { text } from "node:stream/consumers";
+import { prune } from "../../src/copy/prune";
 import { LEDGER_TABLES } from "../../src/ledger/tables";
 import { sqlite } from "../support/engines";
 import { blobLake } from "../support/lakes";
@@ -101,7 +102,7 @@ class Fleet {
       this.sources.set(load, { source, rows: ["A", "B", "C"], highest: "2024-06-03T00:00:00" });
     }
     const target = `target_${this.objects.length + 1}`;
-    const cells = { DataLoadingBehaviorSettings: load.settings, ...sink.cells(this, target, load) };
+    const cells = { DataLoadingBehaviorSettings: load.settings, ...load.cells, ...sink.cells(this, target, load) };
     const id = await this.site.addObject(source, cells);
     this.objects.push({ id, sink, load, variant, target, label: `${id}: ${load.name} into ${sink.name}, ${variant}` });
   }
@@ -205,6 +206,12 @@ class Fleet {
     return report;
   }
 
+  /** Removes the staging of holders that died, or woke after their successors had finished. */
+  async prune() {
+    const { workspace } = this;
+    await prune(workspace, await workspace.writableLedger(), { dryRun: false, signal: new AbortController().signal });
+  }
+
   async expectSettled() {
     expect(await this.state()).toEqual(this.upToDate());
     expect([await this.staging(), await this.strayFingerprints()]).toEqual([[], []]);
@@ -217,7 +224,7 @@ export async function createFleet(engine, { sinks = SINKS, loads = LOADS, varian
   const shared = { connections: { blobs: blobs.settings }, triggers: { Daily: {}, Manual: {} } };
   const site = await createSite(engine);
   const configure = (lease, maxConcurrentCopies) =>
-    site.configure({ ...shared, control: { lease }, pipeline: { maxConcurrentCopies } });
+    site.configure({ ...shared, control: { lease }, pipeline: { maxConcurrentCopies, format: "csv" } });
   const fleet = new Fleet(site, blobs);
   for (const sink of sinks) {
     for (const load of loads) for (const variant of variants) await fleet.add(sink, load, variant);

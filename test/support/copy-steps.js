@@ -1,7 +1,7 @@
 // Plain JavaScript, because child processes load it beside dist/.
 const { AsyncLocalStorage } = require("node:async_hooks");
 
-const SINK_STEPS = ["stage", "prepare", "publish", "discard"];
+const SINK_STEPS = ["stage", "join", "prepare", "publish", "discard"];
 
 /** The function of src/ledger, such as `seal`, that called `callee`. */
 function callerOf(callee) {
@@ -78,7 +78,7 @@ function deferred() {
 
 /**
  * Holds each object's copy at its point of `points`, `{ 1: "after seal" }`, until `open` is called. The key `run`
- * stands for the steps outside any copy. `reached` gives where each one stands, once all do, and `results` what
+ * stands for the steps outside any copy, and `1/0` for a part. `reached` gives where each one stands, once all do, and `results` what
  * the step before returned.
  */
 async function parkCopies(workspace, points) {

@@ -22,14 +22,24 @@ export function blockId({ tag, idBytes }: StagedBlocks, index: number): string {
   return id.toString("base64");
 }
 
+export function blockIds(uploads: StagedBlocks[]): string[] {
+  return uploads.flatMap((upload) => Array.from({ length: upload.count }, (_, index) => blockId(upload, index)));
+}
+
+export function refuseTooManyBlocks(count: number): void {
+  if (count <= MOST_BLOCKS) return;
+  throw new Error(
+    "The file needs more than 50,000 blocks (390 GiB). Set partitionOption, and remove fileName to get a file for each part.",
+  );
+}
+
 /** Regroups bytes into blocks of about equal size. */
 export async function* inBlocks(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Buffer> {
   let chunks: Uint8Array[] = [];
   let size = 0;
   let count = 0;
   for await (const chunk of bytes) {
-    if (count === MOST_BLOCKS)
-      throw new Error("The file needs more than 50,000 blocks (390 GiB). Split the table over several rows.");
+    refuseTooManyBlocks(count + 1);
     chunks.push(chunk);
     size += chunk.length;
     if (size < BLOCK_BYTES) continue;

@@ -1,10 +1,26 @@
 import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
 import type { TokenCredential } from "@azure/identity";
 import type { BlobGetPropertiesResponse, BlobServiceClient, BlockBlobClient } from "@azure/storage-blob";
 import { codeOf, TransientError } from "../../model/errors";
-import { type FilePublication, FileSink, type FileStore, type FileVersion, type OpenFile } from "../files/file-sink";
+import {
+  type FileCommit,
+  FileSink,
+  type FileStore,
+  type FileVersion,
+  type Joined,
+  type OpenFile,
+} from "../files/file-sink";
 import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
-import { blockId, DEFAULT_ID_BYTES, FEWEST_ID_BYTES, inBlocks, type StagedBlocks } from "./blocks";
+import {
+  blockId,
+  blockIds,
+  DEFAULT_ID_BYTES,
+  FEWEST_ID_BYTES,
+  inBlocks,
+  refuseTooManyBlocks,
+  type StagedBlocks,
+} from "./blocks";
 import { connect, rethrow, statusOf } from "./client";
 import type { BlobSettings } from "./index";
 
@@ -18,7 +34,7 @@ const OVERTAKEN = new Set([
   "ContainerNotFound",
 ]);
 
-class BlobStore implements FileStore<StagedBlocks> {
+class BlobStore implements FileStore<StagedBlocks[]> {
   readonly needsContainer = true;
 
   constructor(private readonly service: BlobServiceClient) {}
@@ -33,7 +49,7 @@ class BlobStore implements FileStore<StagedBlocks> {
     key: StagingKey,
     bytes: AsyncIterable<Uint8Array>,
     abortSignal: AbortSignal,
-  ): Promise<StagedBlocks> {
+  ): Promise<StagedBlocks[]> {
     const blob = this.blob(path);
     const idBytes = await this.readyForBlocks(blob, abortSignal);
     if (idBytes < FEWEST_ID_BYTES) {
@@ -50,24 +66,45 @@ class BlobStore implements FileStore<StagedBlocks> {
       sending.catch(() => {});
     }
     await sending;
-    return staged;
+    return [staged];
+  }
+
+  async holds(path: string[], staged: StagedBlocks[][]): Promise<boolean> {
+    const list = await this.blob(path)
+      .getBlockList("uncommitted")
+      .catch((error) => (statusOf(error) === 404 ? undefined : rethrow(error)));
+    const present = new Set(list?.uncommittedBlocks?.map(({ name }) => name));
+    return blockIds(staged.flat()).every((id) => present.has(id));
+  }
+
+  /** The bodies are blocks of this very blob, so no byte of them is moved again. */
+  async join(
+    path: string[],
+    key: StagingKey,
+    file: Joined<StagedBlocks[]>,
+    signal: AbortSignal,
+  ): Promise<StagedBlocks[]> {
+    const write = (bytes: Uint8Array): Promise<StagedBlocks[]> => this.write(path, key, Readable.from([bytes]), signal);
+    const joined = [await write(file.head), ...file.bodies, await write(file.tail)].flat();
+    refuseTooManyBlocks(blockIds(joined).length);
+    return joined;
   }
 
   async version(path: string[]): Promise<string | null> {
     return (await this.properties(path))?.etag ?? null;
   }
 
-  async commit({ path, format, staging, replaced }: FilePublication<StagedBlocks>): Promise<void> {
-    const ids = Array.from({ length: staging.count }, (_, index) => blockId(staging, index));
+  async commit({ path, format, staging, replaced }: FileCommit<StagedBlocks[]>): Promise<void> {
+    const { tag } = staging[0] as StagedBlocks;
     try {
-      await this.blob(path).commitBlockList(ids, {
+      await this.blob(path).commitBlockList(blockIds(staging), {
         conditions: replaced === null ? { ifNoneMatch: "*" } : { ifMatch: replaced },
-        metadata: { tidemark: staging.tag },
+        metadata: { tidemark: tag },
         blobHTTPHeaders: { blobContentType: CONTENT_TYPES[format] },
       });
     } catch (error) {
       if (!OVERTAKEN.has(codeOf(error) ?? "")) rethrow(error);
-      if ((await this.properties(path))?.metadata?.tidemark === staging.tag) return;
+      if ((await this.properties(path))?.metadata?.tidemark === tag) return;
       throw new PublicationInDoubt(
         `The staged blocks cannot be committed, and ${this.locate(path)} does not hold them`,
       );

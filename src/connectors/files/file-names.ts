@@ -1,5 +1,5 @@
 import type { FormatName } from "../../formats/format";
-import type { OutputRequest } from "../sink";
+import type { OutputRequest, Target } from "../sink";
 
 export const STAGING_FOLDER = ".tidemark";
 
@@ -22,6 +22,18 @@ function portable(text: string): string {
   return text.replace(/[^\p{L}\p{N}._ -]/gu, "_");
 }
 
+export function namesOnlyFolder({ fileName = "" }: Target): boolean {
+  return /[/\\]$/.test(fileName) || segments("fileName", fileName).length === 0;
+}
+
+/** The path of the file for one part. `number` may be a wildcard. */
+export function partPath(path: string[], number: string): string[] {
+  return [
+    ...path.slice(0, -1),
+    (path.at(-1) as string).replace(/(\.(parquet|csv|txt)(\.gz)?)?$/i, `-part-${number}$&`),
+  ];
+}
+
 /** The file's path below the sink's root, in parts, and its format. */
 export function nameFile(
   { target, sequence, delta }: OutputRequest,
@@ -32,8 +44,8 @@ export function nameFile(
   if (needsContainer && container.length === 0) {
     throw new Error('SinkObjectSettings names no container. Add "container" or "fileSystem".');
   }
-  const namesFolder = /[/\\]$/.test(target.fileName ?? "");
-  const fileName = (namesFolder ? undefined : given.pop()) ?? `${portable(target.defaultName)}.${target.format}`;
+  const fileName =
+    (namesOnlyFolder(target) ? undefined : given.pop()) ?? `${portable(target.defaultName)}.${target.format}`;
   if (OTHER_FORMAT.test(fileName)) {
     throw new Error(
       `SinkObjectSettings.fileName "${fileName}" names a format that is not written. End it in .parquet or .csv.`,

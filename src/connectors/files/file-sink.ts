@@ -1,8 +1,10 @@
-import { encodeFile, type FormatName, loadEncoder, type StoredFile } from "../../formats/format";
+import { encodeFile, type FormatName, loadEncoder, type Piece, type StoredFile } from "../../formats/format";
 import type { Batch, Rows } from "../../model/batches";
+import type { Column } from "../../model/columns";
+import { fewAtATime } from "../../model/few-at-a-time";
 import type { ReadBack, ReadBackRequest } from "../read-back";
-import type { OutputRequest, Prepared, Sink, Staged, StagingKey } from "../sink";
-import { nameFile } from "./file-names";
+import { type OutputRequest, type Prepared, type Sink, type Staged, type StagingKey, StagingLost } from "../sink";
+import { nameFile, namesOnlyFolder, partPath } from "./file-names";
 import { readBackFiles } from "./read-back";
 
 /** A place that holds files, and can make one appear whole. */
@@ -11,15 +13,25 @@ export interface FileStore<Staging> {
   needsContainer: boolean;
   locate(path: string[]): string;
   write(path: string[], key: StagingKey, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<Staging>;
+  /** Whether all this staging for the path is still there. */
+  holds(path: string[], staged: Staging[]): Promise<boolean>;
+  /** Stages a file made of bodies that are staged already, and leaves those as they are. */
+  join(path: string[], key: StagingKey, file: Joined<Staging>, signal: AbortSignal): Promise<Staging>;
   /** What tells the file at this path from any later one; null if there is none. */
   version(path: string[]): Promise<string | null>;
-  commit(publication: FilePublication<Staging>): Promise<void>;
+  commit(file: FileCommit<Staging>): Promise<void>;
   /** Null if there is no such file. Any other fault is an error. */
   open(path: string[], signal: AbortSignal): Promise<OpenFile | null>;
   /** Removes the file if it is still this version. */
   remove(file: FileVersion): Promise<void>;
   listStaging(): Promise<StagingKey[]>;
-  discard(key: StagingKey): Promise<void>;
+  discard(key: StagingKey, first: number): Promise<void>;
+}
+
+export interface Joined<Staging> {
+  head: Uint8Array;
+  bodies: Staging[];
+  tail: Uint8Array;
 }
 
 export interface OpenFile extends StoredFile {
@@ -42,18 +54,34 @@ interface FileOutput {
   format: FormatName;
   staging: StagingKey;
   replaces: boolean;
-  /** The files of the last full load that this one does not overwrite. */
-  outdated: string[][];
+  /** Whether each part has a file of its own. */
+  isFolder: boolean;
+  part?: number;
+  /** The files of the last full load. */
+  earlier: string[][];
 }
 
-export interface FilePublication<Staging> {
+interface StagedFile<Staging> {
+  path: string[];
+  staging: Staging;
+  /** Set if it is only a stretch of the file's body. */
+  piece?: Piece;
+}
+
+export interface FileCommit<Staging> {
   path: string[];
   format: FormatName;
   staging: Staging;
   /** The version of the file that this one replaces. */
   replaced: string | null;
+}
+
+interface FilePublication<Staging> {
+  files: FileCommit<Staging>[];
   outdated: FileVersion[];
 }
+
+const FILES_AT_ONCE = 8;
 
 /** The same rows, or null if there are none. */
 async function unlessEmpty({ columns, batches }: Rows): Promise<Rows | null> {
@@ -67,26 +95,33 @@ async function unlessEmpty({ columns, batches }: Rows): Promise<Rows | null> {
   return { columns, batches: all() };
 }
 
-export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublication<Staging>> {
+async function* noBatches(): AsyncIterable<Batch> {}
+
+export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[], FilePublication<Staging>> {
   constructor(private readonly store: FileStore<Staging>) {}
 
   plan(request: OutputRequest): FileOutput {
-    if (request.target.table && !request.target.fileName) {
+    const { target, staging, delta, part } = request;
+    if (target.table && !target.fileName) {
       throw new Error(
         "SinkObjectSettings names a table, but the sink holds files. Set fileName, or use a database as the sink.",
       );
     }
     const { path, format } = nameFile(request, this.store.needsContainer);
     const earlier = (request.earlier as FileLocation | undefined)?.paths ?? [];
-    const outdated = earlier.filter((other) => other.join("/") !== path.join("/"));
-    return { path, format, staging: request.staging, replaces: !request.delta, outdated };
+    return { path, format, staging, replaces: !delta, isFolder: namesOnlyFolder(target), part: part?.index, earlier };
   }
 
-  async stage(output: FileOutput, rows: Rows, signal: AbortSignal): Promise<Staged<Staging> | null> {
+  async stage(output: FileOutput, rows: Rows, signal: AbortSignal): Promise<Staged<StagedFile<Staging>[]> | null> {
+    const { part, isFolder } = output;
     // An empty full load is still written: it must replace the rows of the last one.
-    const content = output.replaces ? rows : await unlessEmpty(rows);
+    const content = output.replaces && part === undefined ? rows : await unlessEmpty(rows);
     if (!content) return null;
-    const encoded = encodeFile(await loadEncoder(output.format), content);
+    const encoder = await loadEncoder(output.format);
+    const body = part === undefined || isFolder ? undefined : encoder.body(content);
+    const path =
+      part !== undefined && isFolder ? partPath(output.path, String(part + 1).padStart(4, "0")) : output.path;
+    const encoded = body?.bytes ?? encodeFile(encoder, content);
     let bytes = 0;
     async function* counted(): AsyncIterable<Uint8Array> {
       for await (const chunk of encoded) {
@@ -94,29 +129,57 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
         yield chunk;
       }
     }
-    const part = await this.store.write(output.path, output.staging, counted(), signal);
-    return { part, bytes };
+    const staging = await this.store.write(path, output.staging, counted(), signal);
+    return { part: [{ path, staging, piece: body?.piece() }], bytes };
   }
 
-  async prepare(planned: FileOutput, staging: Staging): Promise<Prepared<FilePublication<Staging>>> {
-    const { path, format, replaces } = planned;
-    const output = this.store.locate(path);
-    const replaced = await this.store.version(path);
-    if (replaced !== null && !replaces) {
-      throw new Error(`${output} exists, and a delta never overwrites. Move it, or give this row its own fileName.`);
-    }
+  async join(
+    output: FileOutput,
+    parts: StagedFile<Staging>[][],
+    columns: Column[],
+    signal: AbortSignal,
+  ): Promise<StagedFile<Staging>[] | null> {
+    const { store } = this;
+    const { path, isFolder } = output;
+    const files = parts.flat();
+    if (files.length === 0) return (await this.stage(output, { columns, batches: noBatches() }, signal))?.part ?? null;
+    const bodies = files.map(({ staging }) => staging);
+    const held = isFolder
+      ? await fewAtATime(files, FILES_AT_ONCE, (file) => store.holds(file.path, [file.staging]))
+      : [await store.holds(path, bodies)];
+    if (held.includes(false)) throw new StagingLost(`A part that was staged for ${store.locate(path)} is gone`);
+    if (isFolder) return files;
+    const encoder = await loadEncoder(output.format);
+    const pieces = files.map(({ piece }) => piece as Piece);
+    const file = { head: encoder.head(columns), bodies, tail: encoder.tail(columns, pieces) };
+    return [{ path, staging: await store.join(path, output.staging, file, signal) }];
+  }
+
+  async prepare(planned: FileOutput, staged: StagedFile<Staging>[]): Promise<Prepared<FilePublication<Staging>>> {
+    const { store } = this;
+    const { format, replaces } = planned;
+    const files = await fewAtATime(staged, FILES_AT_ONCE, async ({ path, staging }) => {
+      const replaced = await store.version(path);
+      if (replaced === null || replaces) return { path, format, staging, replaced };
+      throw new Error(
+        `${store.locate(path)} exists, and a delta never overwrites. Move it, or give this row its own fileName.`,
+      );
+    });
+    const paths = files.map(({ path }) => path);
+    const written = new Set(paths.map((path) => path.join("/")));
     const outdated: FileVersion[] = [];
-    for (const other of planned.outdated) {
-      const version = await this.store.version(other);
-      if (version !== null) outdated.push({ path: other, version });
+    for (const path of planned.earlier.filter((path) => !written.has(path.join("/")))) {
+      const version = await store.version(path);
+      if (version !== null) outdated.push({ path, version });
     }
-    const location: FileLocation = { paths: [path], format };
-    return { publication: { path, format, staging, replaced, outdated }, output, location, repeatable: replaces };
+    const output = store.locate(paths.length > 1 ? partPath(planned.path, "*") : (paths[0] as string[]));
+    const location: FileLocation = { paths, format };
+    return { publication: { files, outdated }, output, location, repeatable: replaces };
   }
 
-  async publish(publication: FilePublication<Staging>): Promise<void> {
-    await this.store.commit(publication);
-    for (const file of publication.outdated) await this.store.remove(file);
+  async publish({ files, outdated }: FilePublication<Staging>): Promise<void> {
+    for (const file of files) await this.store.commit(file);
+    for (const file of outdated) await this.store.remove(file);
   }
 
   readBack(request: ReadBackRequest): Promise<ReadBack> {
@@ -127,8 +190,8 @@ export class FileSink<Staging> implements Sink<FileOutput, Staging, FilePublicat
     return this.store.listStaging();
   }
 
-  discard(staging: StagingKey): Promise<void> {
-    return this.store.discard(staging);
+  discard(staging: StagingKey, first = 0): Promise<void> {
+    return this.store.discard(staging, first);
   }
 
   async close(): Promise<void> {}

@@ -1,3 +1,4 @@
+import { createReadStream } from "node:fs";
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codeOf, messageOf, TransientError } from "../../model/errors";
@@ -21,6 +22,7 @@ const REMEDIES: Record<string, string> = {
   ENAMETOOLONG: "Shorten the name in SinkObjectSettings",
 };
 
+const COPY_BYTES = 4 * 2 ** 20;
 const STAGED_NAME = /^(.+)-(\d+)\.staged$/;
 
 function stagedName({ owner, fence }: StagingKey): string {
@@ -91,6 +93,22 @@ export function folderSink(root: string): Sink {
       return { name, version: await versionOf(join(stagingFolder, name)) };
     },
 
+    async holds(_, staged) {
+      for (const { name, version } of staged)
+        if ((await versionOf(join(stagingFolder, name))) !== version) return false;
+      return true;
+    },
+
+    join(path, key, { head, bodies, tail }, signal) {
+      async function* bytes(): AsyncIterable<Uint8Array> {
+        yield head;
+        for (const { name } of bodies)
+          yield* createReadStream(join(stagingFolder, name), { highWaterMark: COPY_BYTES });
+        yield tail;
+      }
+      return store.write(path, key, bytes(), signal);
+    },
+
     async commit({ path, staging, replaced }) {
       const file = locate(path);
       await fs.mkdir(dirname(file), { recursive: true });
@@ -118,9 +136,9 @@ export function folderSink(root: string): Sink {
       });
     },
 
-    async discard({ owner, fence }) {
+    async discard({ owner, fence }, first) {
       for (const key of await store.listStaging()) {
-        if (key.owner === owner && key.fence <= fence)
+        if (key.owner === owner && key.fence >= first && key.fence <= fence)
           await fs.rm(join(stagingFolder, stagedName(key)), { force: true });
       }
     },
@@ -135,6 +153,7 @@ export function folderSink(root: string): Sink {
     ...store,
     version: (path) => store.version(path).catch(explain),
     write: (...args) => store.write(...args).catch(explain),
+    join: (...args) => store.join(...args).catch(explain),
     commit: (publication) => store.commit(publication).catch(explain),
     remove: (file) => store.remove(file).catch(explain),
   });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
-import { timeZone } from "../sql/settings";
+import { maxConcurrentCopies, timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
 import { postgresSyntax } from "./syntax";
 
@@ -11,6 +11,7 @@ export const postgresSettings = z.strictObject({
   }),
   stagingSchema,
   timeZone,
+  maxConcurrentCopies,
 });
 export type PostgresSettings = z.infer<typeof postgresSettings>;
 

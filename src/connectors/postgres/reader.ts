@@ -3,6 +3,7 @@ import type { Source } from "../source";
 import { doubleQuote, type Field, type Reader } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
 import { openCursor } from "./cursor";
+import { postgresDividing } from "./dividing";
 import { rethrow } from "./errors";
 import type { PostgresSettings } from "./index";
 import { placeholder, tableReference } from "./names";
@@ -48,5 +49,5 @@ export async function postgresSource(settings: PostgresSettings): Promise<Source
     open: async (statement, reading) => openCursor(await pool.connect().catch(rethrow), statement, reading, describe),
     close: () => pool.end(),
   };
-  return new SqlSource(reader, settings.timeZone);
+  return new SqlSource(reader, postgresDividing, settings.timeZone);
 }

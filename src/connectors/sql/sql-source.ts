@@ -3,10 +3,13 @@ import { formatCell } from "../../model/cell-text";
 import type { Cell, Column, ColumnType } from "../../model/columns";
 import { listed, TransientError } from "../../model/errors";
 import { parseMoment, utcTicks } from "../../model/moments";
-import { canBeWatermark, formatWatermark } from "../../model/watermarks";
+import { canBeWatermark, formatWatermark, type Window } from "../../model/watermarks";
+import type { Edges, Partitioning, Slice } from "../slices";
 import type { Mapping, Reading, Relation, Selection, Source } from "../source";
 import { decodeColumn, findField, missingField, pickAll, pickMapped, project, toColumn } from "./projection";
 import type { Bind, Cursor, Field, Reader } from "./reader";
+import { aroundMarkers, atEdges, inSlice, outside } from "./slice-sql";
+import { type Dividing, noSuchField, Slicer } from "./slicer";
 import { WatermarkSql } from "./watermark-sql";
 
 /** What a selection adds after the data: a name, and an expression. */
@@ -19,6 +22,7 @@ const COUNT: ColumnType = { kind: "integer", bits: 64 };
 export class SqlSource implements Source {
   constructor(
     private readonly reader: Reader,
+    private readonly dividing: Dividing,
     readonly timeZone?: string,
   ) {}
 
@@ -59,13 +63,42 @@ export class SqlSource implements Source {
     return utcTicks(parseMoment(formatCell(type, cell as Cell)));
   }
 
+  slices(
+    reading: Reading,
+    partitioning: Partitioning,
+    { window, edges, warn }: Pick<Selection, "window" | "warn"> & { edges?: Edges },
+  ): Promise<Slice[]> {
+    const { relation } = reading;
+    const hasMarker = this.hasMarker(relation);
+    return new Slicer(this.reader, this.dividing, {
+      table: "query" in relation ? undefined : relation,
+      hasMarker,
+      rows: (bind) => `from ${this.from(relation)} where ${window ? this.within(window, edges, bind, false) : "1 = 1"}`,
+      field: async (name) => {
+        // SQL Server cannot wrap every query, and one with a marker need not be wrapped to be read.
+        const fields = await (hasMarker ? this.unlessRefused(reading, "*") : this.describe(reading, "*"));
+        const field = findField(fields, name) ?? (await this.hiddenField(reading, name));
+        if (!field) throw noSuchField(fields);
+        return field;
+      },
+      ask: async (build) => {
+        const { type, cells } = await this.firstColumn(reading, build);
+        return cells.flatMap((cell) => (cell === null ? [] : [formatWatermark(type, cell)]));
+      },
+      warn,
+    }).slices(partitioning);
+  }
+
   async read<T>(reading: Reading, selection: Selection, consume: (rows: Rows) => Promise<T>): Promise<T> {
     const { relation } = reading;
-    const { window, mappings, warn } = selection;
+    const { window, mappings, portion, warn } = selection;
     // Unwrapped, a full load's query may be anything that returns rows: a CTE, an ORDER BY, a procedure call.
-    const asWritten = !window && "query" in relation ? relation.query : undefined;
+    const asWritten = !window && "query" in relation && (!portion || this.hasMarker(relation)) ? relation : undefined;
     const named = mappings && asWritten === undefined ? await this.byName(reading, mappings) : mappings;
-    const build = (bind: Bind): string => asWritten ?? this.select(relation, { ...selection, mappings: named }, bind);
+    const build = (bind: Bind): string =>
+      asWritten
+        ? this.query(asWritten, portion?.slice, bind)
+        : this.select(relation, { ...selection, mappings: named }, bind);
     return this.withCursor(reading, build, ({ fields, chunks }) => {
       const extras = this.extras(selection).map(([name]) => ({ source: name, sink: name }));
       const picks = named ? pickMapped(fields, [...named, ...extras]) : pickAll(fields);
@@ -110,16 +143,25 @@ export class SqlSource implements Source {
     return Number((await this.firstValue(reading, build, COUNT)).cell);
   }
 
-  private firstValue(
+  private async firstValue(
     reading: Reading,
     build: (bind: Bind) => string,
     expected?: ColumnType,
   ): Promise<{ type: ColumnType; cell: Cell | null }> {
-    const first = async ({ fields, chunks }: Cursor): Promise<{ type: ColumnType; cell: Cell | null }> => {
+    const { type, cells } = await this.firstColumn(reading, build, expected);
+    return { type, cell: cells[0] ?? null };
+  }
+
+  private firstColumn(
+    reading: Reading,
+    build: (bind: Bind) => string,
+    expected?: ColumnType,
+  ): Promise<{ type: ColumnType; cells: Cells }> {
+    const first = async ({ fields, chunks }: Cursor): Promise<{ type: ColumnType; cells: Cells }> => {
       const field = fields[0] as Field;
       const cells: Cells = [];
       for await (const chunk of chunks) cells.push(...cellsIn(decodeColumn(field, 0, chunk)));
-      return { type: toColumn(field).type, cell: cells[0] ?? null };
+      return { type: toColumn(field).type, cells };
     };
     return this.withCursor(reading, build, first, expected && [expected]);
   }
@@ -141,12 +183,25 @@ export class SqlSource implements Source {
   }
 
   private select(relation: Relation, selection: Selection, bind: Bind): string {
-    const { window, mappings } = selection;
+    const { window, mappings, portion } = selection;
     const columns = mappings ? [...new Set(mappings.map(({ source }) => this.reader.quote(String(source))))] : ["*"];
-    if (!window) return `select ${columns.join(", ")} from ${this.from(relation)}`;
-    const watermark = new WatermarkSql(this.reader, window.columns, bind);
+    const watermark = new WatermarkSql(this.reader, window?.columns ?? [], bind);
     const extras = this.extras(selection).map(([name, expression]) => `${expression(watermark)} as ${name}`);
-    return `select ${[...columns, ...extras].join(", ")} from ${this.from(relation)} where ${watermark.within(window)}`;
+    const from = this.from(relation, portion?.slice, bind);
+    const conditions = [
+      ...(window ? [this.within(window, portion?.edges, bind, !portion?.slice)] : []),
+      ...(portion?.slice && !this.hasMarker(relation) ? [inSlice(this.reader, portion.slice, bind)] : []),
+    ];
+    const where = conditions.length > 0 ? ` where ${conditions.join(" and ")}` : "";
+    return `select ${[...columns, ...extras].join(", ")} from ${from}${where}`;
+  }
+
+  /** The window's rows. Given its edges, either those there or the others. */
+  private within(window: Window, edges: Edges | undefined, bind: Bind, isAtEdges: boolean): string {
+    const watermark = new WatermarkSql(this.reader, window.columns, bind);
+    const within = `(${watermark.within(window)})`;
+    if (!edges) return within;
+    return `${within} and ${isAtEdges ? atEdges(watermark, edges) : outside(atEdges(watermark, edges))}`;
   }
 
   /** The mappings, with each source column named as the source spells it. */
@@ -162,10 +217,22 @@ export class SqlSource implements Source {
     return named;
   }
 
-  private from(relation: Relation): string {
+  private hasMarker(relation: Relation): boolean {
+    return "query" in relation && aroundMarkers(relation.query, this.dividing.lexicon).length > 1;
+  }
+
+  /** A user's query, with the slice's condition for each marker. */
+  private query({ query }: { query: string }, slice?: Slice, bind?: Bind): string {
+    const condition = (): string => (slice && bind ? inSlice(this.reader, slice, bind) : "1 = 1");
+    return aroundMarkers(query, this.dividing.lexicon).reduce((text, next) => text + condition() + next);
+  }
+
+  private from(relation: Relation, slice?: Slice, bind?: Bind): string {
     if (!("query" in relation)) return this.reader.tableReference(relation);
     // The line break ends a comment on the query's last line.
-    return `(${relation.query.trimEnd().replace(/;(\s*--[^\n']*)?$/, "")}\n) as source_query`;
+    return `(${this.query(relation, slice, bind)
+      .trimEnd()
+      .replace(/;(\s*--[^\n']*)?$/, "")}\n) as source_query`;
   }
 
   private describe(reading: Reading, columns: string): Promise<Field[]> {
@@ -180,12 +247,16 @@ export class SqlSource implements Source {
 
   /** `*` leaves out some columns, such as the period of a temporal table. */
   private async hiddenField(reading: Reading, name: string): Promise<Field | undefined> {
+    return (await this.unlessRefused(reading, this.reader.quote(name)))[0];
+  }
+
+  /** No fields, if the source refuses to describe these. */
+  private async unlessRefused(reading: Reading, columns: string): Promise<Field[]> {
     try {
-      const [field] = await this.describe(reading, this.reader.quote(name));
-      return field;
+      return await this.describe(reading, columns);
     } catch (error) {
       if (error instanceof TransientError || reading.signal.aborted) throw error;
-      return undefined;
+      return [];
     }
   }
 

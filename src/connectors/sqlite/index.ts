@@ -1,11 +1,16 @@
 import path from "node:path";
 import { z } from "zod";
 import type { Connector } from "../connector";
-import { timeZone } from "../sql/settings";
+import { maxConcurrentCopies, timeZone } from "../sql/settings";
 import { interrupting } from "./stop-files";
 import { sqliteSyntax } from "./syntax";
 
-export const sqliteSettings = z.strictObject({ type: z.literal("sqlite"), path: z.string().min(1), timeZone });
+export const sqliteSettings = z.strictObject({
+  type: z.literal("sqlite"),
+  path: z.string().min(1),
+  timeZone,
+  maxConcurrentCopies,
+});
 
 export const sqlite: Connector<z.infer<typeof sqliteSettings>> = {
   source: async (settings, { folder }) =>

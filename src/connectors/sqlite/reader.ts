@@ -17,6 +17,7 @@ import {
   type Statement,
 } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
+import { sqliteDividing } from "./dividing";
 import { openFile, whenUnlocked } from "./file";
 import { decodeValue, keepsText, toNumber, typeOfDeclared } from "./types";
 
@@ -106,13 +107,14 @@ export function sqliteSource(file: string, timeZone?: string): Source {
       if (type.kind === "decimal" && keepsText(declared)) {
         return `tidemark_decimal(${doubleQuote(name)}, ${bind(name)}, ${type.scale})`;
       }
+      if (type.kind === "uuid") return `lower(${doubleQuote(name)})`;
       // As text, `2024-06-01T09:00` would sort after `2024-06-01 10:00`.
       return isTemporal(type) ? `tidemark_ticks(${doubleQuote(name)}, ${bind(name)})` : doubleQuote(name);
     },
 
     bound({ type, declared }, watermark, bind) {
       if (isTemporal(type)) return bind(ticksOf(watermark));
-      if (type.kind === "text") return bind(watermark);
+      if (type.kind === "text" || type.kind === "uuid") return bind(watermark);
       if (type.kind === "decimal" && keepsText(declared)) return bind(sortableDecimal(watermark, type.scale));
       // A REAL's watermark is its exact shortest text.
       return bind(toNumber(watermark));
@@ -136,5 +138,5 @@ export function sqliteSource(file: string, timeZone?: string): Source {
 
     close: async () => {},
   };
-  return new SqlSource(reader, timeZone);
+  return new SqlSource(reader, sqliteDividing, timeZone);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
-import { timeZone } from "../sql/settings";
+import { maxConcurrentCopies, timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
 import { sqlServerSyntax } from "./syntax";
 
@@ -27,6 +27,7 @@ export const sqlserverSettings = z
     database: z.string().min(1).optional(),
     stagingSchema,
     timeZone,
+    maxConcurrentCopies,
   })
   .refine(({ connectionString, server, database }) => (connectionString ? !server && !database : server && database), {
     error: "needs either connectionString, or server and database to sign in with Entra ID",

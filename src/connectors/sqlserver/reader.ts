@@ -7,6 +7,7 @@ import type { Bind, Reader } from "../sql/reader";
 import { SqlSource } from "../sql/sql-source";
 import { readInChunks } from "./chunked-rows";
 import { openCursor } from "./cursor";
+import { sqlServerDividing } from "./dividing";
 import type { SqlServerSettings } from "./index";
 import { placeholder, quote, tableReference } from "./names";
 import { openPool } from "./pool";
@@ -105,5 +106,5 @@ export async function sqlServerSource(settings: SqlServerSettings, credential: T
     open: async (statement, { isolation, signal }) => openCursor(await poolFor(isolation), statement, signal),
     close: async () => void (await Promise.allSettled([...pools.values()].map(async (pool) => (await pool).close()))),
   };
-  return new SqlSource(reader, settings.timeZone);
+  return new SqlSource(reader, sqlServerDividing, settings.timeZone);
 }

@@ -1,0 +1,57 @@
+import { StagingLost } from "../../connectors/sink";
+import type { SealedCopy } from "../../ledger/seals";
+import { readPartOutcomes } from "../../ledger/splits";
+import { digest } from "../../model/digest";
+import { listed } from "../../model/errors";
+import { retryTransient } from "../../model/retry";
+import { type Holding, offerChangedSchema, type StagedRows, toSeal } from "../prepare";
+import type { PartFailure, SplitPlan } from "./split-plan";
+
+async function refuseFailures(
+  holding: Holding,
+  { plan }: SplitPlan,
+  failures: (PartFailure | undefined)[],
+): Promise<void> {
+  const failed = failures.flatMap((failure, part) => (failure ? [{ ...failure, number: String(part + 1) }] : []));
+  const [first] = failed;
+  if (!first) return;
+  if (first.offered) await offerChangedSchema(holding, plan, first.error, first.offered);
+  const which = `${failed.length > 1 ? "Parts" : "Part"} ${listed(failed.map(({ number }) => number))}`;
+  const kept = failed.length < failures.length ? " The others are kept, and a retry does not read them again." : "";
+  throw new Error(`${which} of ${failures.length} failed: ${first.error.replace(/\.?$/, ".")}${kept}`);
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+/** Puts the staged parts together, and gives what is to be sealed. Throws `StagingLost` if they must be read again. */
+export async function joinParts(holding: Holding, split: SplitPlan): Promise<SealedCopy> {
+  const { workspace, ledger, claim, staging, signal } = holding;
+  const outcomes = await readPartOutcomes(ledger, claim.objectId);
+  await refuseFailures(
+    holding,
+    split,
+    outcomes.map(({ failure }) => failure as PartFailure | undefined),
+  );
+  const parts = outcomes.flatMap(({ result }) => (result ? [result as StagedRows] : []));
+  const [first] = parts;
+  if (!first || parts.length !== split.parts) throw new StagingLost("The ledger has lost the record of a part");
+  if (parts.some(({ sent }) => digest(sent) !== digest(first.sent))) {
+    throw new StagingLost("The source's columns changed between two parts");
+  }
+
+  const sink = await workspace.connections.sink(split.plan.sink);
+  const output = sink.plan({ ...split.plan.outputRequest, staging });
+  const staged = parts.flatMap(({ staged }) => staged ?? []);
+  const pieces = staged.map(({ part }) => part);
+  const part = await retryTransient(() => sink.join(output, pieces, first.sent, signal), signal);
+  const joined: StagedRows = {
+    ...first,
+    rows: sum(parts.map(({ rows }) => rows)),
+    warnings: [...new Set([split.plan, ...parts].flatMap(({ warnings }) => warnings))],
+    staged: part === null ? null : { part, bytes: sum(staged.map(({ bytes }) => bytes)) },
+    memory: parts.find(({ memory }) => memory)?.memory,
+  };
+  return { ...(await toSeal(holding, { ...split, plan: { ...split.plan, output } }, joined)), parts: split.parts };
+}

@@ -1,0 +1,251 @@
+import { randomUUID } from "node:crypto";
+import fc from "fast-check";
+import { evenCuts, measure } from "../../src/connectors/sql/cuts";
+import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
+import { createSite, delta } from "../support/site";
+import { dynamicRange, failingOnce, insertRows, siteWithKeys, sorted, upTo, watchParts } from "./parts-site";
+
+const PHYSICAL = { CopySourceSettings: { partitionOption: "PhysicalPartitionsOfTable" } };
+
+function inFolder(site, folder) {
+  return { SinkObjectSettings: site.file(null, folder) };
+}
+
+/** The keys in each file of a folder. */
+async function keysByFile(site, folder, column) {
+  const names = (await site.lake.list()).filter((name) => name.startsWith(`${folder}/`));
+  return Promise.all(names.map(async (name) => sorted(await site.rows(name), column)));
+}
+
+test("even cuts rise, lie within the bounds, and make ranges that differ by at most one value", () => {
+  const type = { kind: "integer", bits: 64 };
+  const whole = fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n);
+  const bounds = fc.oneof(fc.tuple(whole, whole), fc.tuple(fc.bigInt(-9n, 9n), fc.bigInt(-9n, 9n)));
+  const property = fc.property(bounds, fc.integer({ min: 1, max: 50 }), ([a, b], count) => {
+    const [lower, upper] = a < b ? [a, b] : [b, a];
+    const ends = [lower - 1n, ...evenCuts(type, lower, upper, count).map((cut) => measure(type, cut)), upper];
+    const widths = ends.slice(1).map((end, index) => end - ends[index]);
+    const [narrowest] = widths.toSorted((a, b) => Number(a - b));
+    expect(narrowest > 0n && widths.every((width) => width - narrowest <= 1n)).toBe(true);
+    expect(widths).toHaveLength(Math.min(count, Number(upper - lower + 1n)));
+  });
+  fc.assert(property, { seed: 7 });
+});
+
+onEveryEngine((engine) => {
+  test("the bounds set the width of the parts, and NULL keys and rows outside them still arrive", async () => {
+    const site = await createSite(engine, { pipeline: { parts: 3 } });
+    await site.db.run(`create table ${site.db.table("t")} (k int)`);
+    await insertRows(site, "t", [[null], [-5], [1], [10], [11], [20], [21], [30], [999]]);
+    await site.addObject("t", { ...dynamicRange("K", 1, "30"), ...inFolder(site, "t") });
+
+    expect((await site.run()).objects).toMatchObject([{ status: "copied", rows: 9 }]);
+    expect(await keysByFile(site, "t")).toEqual([
+      [-5, null, 1, 10],
+      [11, 20],
+      [21, 30, 999],
+    ]);
+  });
+
+  test("dates, date-times, decimals and texts divide a table, with each row in one part", async () => {
+    const site = await createSite(engine, { pipeline: { parts: 4 } });
+    const columns = `d date, t ${engine.types.datetime}, m decimal(12,2), s varchar(10)`;
+    await site.db.run(`create table ${site.db.table("t")} (k int, ${columns})`);
+    const rows = upTo(20).map((k) => [
+      k,
+      `2024-06-${k + 9}`,
+      `2024-06-01 10:00:00.${100 + k * 10}`,
+      `-${k}.25`,
+      "aBcDeFgHiJ"[k % 10] + k,
+    ]);
+    await insertRows(site, "t", [...rows, [21, null, null, null, null]]);
+    for (const column of "dtms") await site.addObject("t", { ...dynamicRange(column), ...inFolder(site, column) });
+
+    expect((await site.run()).status).toBe("succeeded");
+    for (const column of "dtms") {
+      const files = await keysByFile(site, column);
+      expect(files.map((keys) => keys.length)).toEqual([6, 5, 5, 5]);
+      expect(files.flat().sort((a, b) => a - b)).toEqual(upTo(21));
+    }
+  });
+
+  test("a key of (tenant, id) with one tenant is divided by id, and resumed with each row once (40)", async () => {
+    const site = await createSite(engine, { pipeline: { parts: 4 } });
+    await site.db.run(`create table ${site.db.table("t")} (tenant int, k int, primary key (tenant, k))`);
+    await insertRows(
+      site,
+      "t",
+      upTo(10).map((k) => [7, k]),
+    );
+    await site.addObject("t", dynamicRange(null));
+    const parts = await watchParts(site.shared(), failingOnce(2));
+
+    expect((await site.run()).status).toBe("failed");
+    expect((await site.retry()).status).toBe("succeeded");
+    expect(parts.take()).toEqual([1, 2, 2, 3, 4]);
+    expect(sorted(await site.rows())).toEqual(upTo(10));
+  });
+
+  test("10,000 random UUIDs come in 8 equal parts, in the server's own order (41)", async () => {
+    const site = await createSite(engine);
+    await site.db.run(
+      `create table ${site.db.table("t")} (u ${engine === sqlserver ? "uniqueidentifier" : "uuid"} primary key, k int)`,
+    );
+    await insertRows(
+      site,
+      "t",
+      upTo(10_000).map((k) => [k % 2 ? randomUUID() : randomUUID().toUpperCase(), k]),
+    );
+    await site.addObject("t", { ...dynamicRange("u"), ...inFolder(site, "t") });
+
+    await site.run();
+    const files = await keysByFile(site, "t");
+    expect(files.map((keys) => keys.length)).toEqual(Array(8).fill(1_250));
+    expect(new Set(files.flat()).size).toBe(10_000);
+  });
+
+  test("the partition column may be left out of the mappings, and no part sorts (42)", async () => {
+    const site = await siteWithKeys(engine, 20);
+    const mappings = [{ source: { name: "wm" }, sink: { name: "only" } }];
+    await site.addObject("big", { ...dynamicRange("k"), CopyActivitySettings: { translator: { mappings } } });
+    const { reader } = await site.shared().connections.source("erp");
+    const opened = jest.spyOn(reader, "open");
+
+    await site.run();
+    const rows = await site.rows();
+    expect([Object.keys(rows[0]), sorted(rows, "only")]).toEqual([["only"], upTo(20)]);
+    const ofParts = opened.mock.calls.map(([{ sql }]) => sql).filter((sql) => /^select .wm. from/.test(sql));
+    expect(ofParts).toHaveLength(10);
+    expect(ofParts.filter((sql) => /order by|over \(/.test(sql))).toEqual([]);
+  });
+
+  test("a query is divided where it has the marker, and wrapped if it has none", async () => {
+    const site = await siteWithKeys(engine, 12, { pipeline: { parts: 3 } });
+    const from = `from ${site.db.table("big")}`;
+    const marker = "?AdfDynamicRangePartitionCondition";
+    const queries = {
+      marked: [`select k ${from} where ${marker} and k > 0;`],
+      twice: [
+        `select k ${from} where k % 2 = 0 and ${marker} union all select k ${from} where k % 2 = 1 and ${marker.toLowerCase()}`,
+      ],
+      unselected: [`with c as (select k as id, wm as k ${from} where ${marker}) select id as k from c`, 1, 12],
+      plain: [`select k ${from}`],
+      commented: [`select k ${from} where '${marker}' <> '' -- and ${marker}`],
+    };
+    for (const [folder, [sqlReaderQuery, ...bounds]] of Object.entries(queries)) {
+      const column = folder === "unselected" ? "wm" : "k";
+      await site.addObject("big", {
+        ...dynamicRange(column, bounds[0], bounds[1], { sqlReaderQuery }),
+        ...inFolder(site, folder),
+      });
+    }
+    const asOne = { partitionOption: "None", sqlReaderQuery: queries.marked[0] };
+    await site.addObject("big", { CopySourceSettings: asOne, ...inFolder(site, "whole") });
+    const ofDelta = { SourceObjectSettings: {}, DataLoadingBehaviorSettings: delta("k", "0") };
+    await site.addObject("big", {
+      ...dynamicRange("k", null, null, { sqlReaderQuery: queries.twice[0] }),
+      ...ofDelta,
+      ...inFolder(site, "delta"),
+    });
+
+    expect((await site.run()).objects.filter(({ status }) => status !== "copied")).toEqual([]);
+    for (const folder of [...Object.keys(queries), "delta"]) {
+      expect([folder, await keysByFile(site, folder)]).toEqual([folder, [upTo(4), upTo(8, 5), upTo(12, 9)]]);
+    }
+    expect(await keysByFile(site, "whole")).toEqual([upTo(12)]);
+  });
+
+  test("a table without partitions is read as one, with a warning", async () => {
+    const site = await siteWithKeys(engine, 3);
+    await site.addObject("big", PHYSICAL);
+    const [object] = (await site.run()).objects;
+    expect(object).toMatchObject({ rows: 3, warnings: [expect.stringContaining("the table has no partitions")] });
+  });
+});
+
+describeOn(postgres, () => {
+  test("each partition is a part, and one that is attached before the retry still arrives", async () => {
+    const site = await createSite(postgres);
+    const { table } = site.db;
+    await site.db.run(`create table ${table("t")} (k int, "o'dd $1" text) partition by range (k);
+      create table ${table("a")} partition of ${table("t")} for values from (1) to (4);
+      create table ${table("b")} partition of ${table("t")} for values from (4) to (9) partition by list ("o'dd $1");
+      create table ${table("b1")} partition of ${table("b")} for values in ('$1', null);
+      create table ${table("b2")} partition of ${table("b")} default`);
+    await insertRows(site, "t", [
+      [1, "x"],
+      [3, null],
+      [4, "$1"],
+      [5, null],
+      [6, "x"],
+    ]);
+    await site.addObject("t", { ...PHYSICAL, ...inFolder(site, "t") });
+    await watchParts(site.shared(), failingOnce(3));
+
+    await site.run();
+    await site.db.run(`create table ${table("c")} partition of ${table("t")} default`);
+    await insertRows(site, "t", [
+      [null, "x"],
+      [99, "x"],
+    ]);
+    await site.retry();
+    expect(await keysByFile(site, "t")).toEqual([
+      [1, 3],
+      [4, 5],
+      [null, 6, 99],
+    ]);
+  });
+});
+
+describeOn(sqlserver, () => {
+  test("each partition is a part", async () => {
+    const site = await createSite(sqlserver);
+    const { schema, table, run } = site.db;
+    await run(`create partition function ${schema}_f (date) as range right for values ('2024-02-01', '2024-03-01')`);
+    await run(`create partition scheme ${schema}_s as partition ${schema}_f all to ([PRIMARY])`);
+    try {
+      await run(`create table ${table("t")} (k int, d date) on ${schema}_s (d)`);
+      await insertRows(site, "t", [
+        [1, "2024-01-31"],
+        [2, "2024-02-01"],
+        [3, "2024-02-29"],
+        [4, "2024-03-01"],
+      ]);
+      await site.addObject("t", { ...PHYSICAL, ...inFolder(site, "t") });
+      expect((await site.run()).objects).toEqual([expect.objectContaining({ status: "copied" })]);
+      expect(await keysByFile(site, "t")).toEqual([[1], [2, 3], [4]]);
+    } finally {
+      await run(
+        `drop table if exists ${table("t")}; drop partition scheme ${schema}_s; drop partition function ${schema}_f`,
+      );
+    }
+  });
+});
+
+test.each([
+  [
+    { CopySourceSettings: { partitionOption: "Hash" } },
+    /partitionOption is "Hash". Set it to one of: None, DynamicRange/,
+  ],
+  [dynamicRange("kk"), /partitionColumnName is "kk", but the source has no such column. It has: k, f\./],
+  [dynamicRange("f"), /partitionColumnName is "f", whose type is REAL. Choose an integer/],
+  [dynamicRange(""), /partitionColumnName is missing, and the table has no primary key/],
+  [dynamicRange("k", "one", 5), /partitionLowerBound "one" is not a finite number. Column "k" is INT/],
+  [dynamicRange("k", 9, 5), /partitionLowerBound is above partitionUpperBound/],
+  [
+    dynamicRange("k", 1, null, { sqlReaderQuery: "select f from t where ?AdfDynamicRangePartitionCondition" }),
+    /Select it in the query, or give both partitionLowerBound and partitionUpperBound/,
+  ],
+  [
+    {
+      ...dynamicRange("k"),
+      DataLoadingBehaviorSettings: { dataLoadingBehavior: "FullLoad", tidemark: { parts: 1_001 } },
+    },
+    /tidemark.parts must be a whole number from 1 to 1000/,
+  ],
+])("settings that cannot divide a table fail it by their key: %j", async (cells, message) => {
+  const site = await createSite(sqlite);
+  await site.db.run("create table t (k INT, f REAL); insert into t values (1, 1), (2, 2)");
+  await site.addObject("t", cells);
+  expect((await site.run()).objects).toMatchObject([{ status: "failed", error: expect.stringMatching(message) }]);
+});
