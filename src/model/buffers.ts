@@ -51,6 +51,12 @@ export function copyBytes(from: DataView, start: number, length: number, to: Dat
   }
 }
 
+export function isInt64Below(a: DataView, inA: number, b: DataView, inB: number): boolean {
+  const high = a.getInt32(inA + 4, true);
+  const other = b.getInt32(inB + 4, true);
+  return high < other || (high === other && a.getUint32(inA, true) < b.getUint32(inB, true));
+}
+
 /** Divides a signed number, lowest word first, in place by at most 2^20. Rounds down, and gives the remainder. */
 export function divideWords(words: Int32Array, count: number, divisor: number): number {
   let remainder = 0;

@@ -17,6 +17,7 @@ const LONGEST_FIXED_TEXT = 41;
 const [ZERO, MINUS, PLUS, POINT, COLON, SPACE] = [48, 45, 43, 46, 58, 32];
 const HEX_DIGITS = Buffer.from("0123456789ABCDEF");
 const [TICKS_PER_SECOND, SECONDS_PER_DAY] = [1e7, 86_400];
+const HIGH_WORD_OF_DOUBLE = 2 ** 20;
 const [CHUNK, CHUNK_DIGITS] = [1e6, 6];
 
 /** How much the texts of all a column's rows may take. */
@@ -50,25 +51,12 @@ function writePair(separator: number, value: number, out: Buffer, at: number): n
 const magnitude = new Int32Array(5);
 const digits = Buffer.alloc(8 * CHUNK_DIGITS);
 
-/** Writes the signed number in the first words of `magnitude`, over 10^scale. */
-function writeNumber(words: number, scale: number, out: Buffer, start: number): number {
-  let at = start;
-  if ((magnitude[words - 1] as number) < 0) {
-    out[at++] = MINUS;
-    for (let index = 0, carry = 1; index < words; index++) {
-      magnitude[index] = ~(magnitude[index] as number) + carry;
-      if (magnitude[index] !== 0) carry = 0;
-    }
-  }
-  // The word above keeps the number from counting as negative.
-  magnitude[words] = 0;
+/** Writes the end of `digits`, from `start` on, as a number over 10^scale. */
+function writeScaled(start: number, scale: number, out: Buffer, outStart: number): number {
   const point = digits.length - scale;
-  let first = digits.length;
-  for (let used = words; used > 0 || first >= point; first -= CHUNK_DIGITS) {
-    while (used > 1 && magnitude[used - 1] === 0) used--;
-    writeDigits(divideWords(magnitude, used + 1, CHUNK), CHUNK_DIGITS, digits, first - CHUNK_DIGITS);
-    if (used === 1 && magnitude[0] === 0) used = 0;
-  }
+  let first = start;
+  let at = outStart;
+  while (first >= point) digits[--first] = ZERO;
   while (first < point - 1 && digits[first] === ZERO) first++;
   for (; first < digits.length; first++) {
     if (first === point) out[at++] = POINT;
@@ -77,11 +65,47 @@ function writeNumber(words: number, scale: number, out: Buffer, start: number): 
   return at;
 }
 
+/** A whole number that a double holds exactly, over 10^scale. */
+function writeNumber(value: number, scale: number, out: Buffer, at: number): number {
+  let first = digits.length;
+  for (let rest = Math.abs(value); rest > 0; ) {
+    const above = Math.floor(rest / CHUNK);
+    first -= CHUNK_DIGITS;
+    writeDigits(rest - above * CHUNK, CHUNK_DIGITS, digits, first);
+    rest = above;
+  }
+  if (value < 0) out[at] = MINUS;
+  return writeScaled(first, scale, out, value < 0 ? at + 1 : at);
+}
+
+/** The same for a signed number of so many words. */
+function writeWords(view: DataView, start: number, words: number, scale: number, out: Buffer, at: number): number {
+  const sign = view.getInt8(start + words * 4 - 1) >> 7;
+  for (let word = 0, carry = -sign; word < words; word++) {
+    magnitude[word] = (view.getInt32(start + word * 4, true) ^ sign) + carry;
+    if (magnitude[word] !== 0) carry = 0;
+  }
+  // The word above keeps the number from counting as negative.
+  magnitude[words] = 0;
+  let first = digits.length;
+  for (let used = words; used > 0; ) {
+    first -= CHUNK_DIGITS;
+    writeDigits(divideWords(magnitude, used + 1, CHUNK), CHUNK_DIGITS, digits, first);
+    while (used > 0 && magnitude[used - 1] === 0) used--;
+  }
+  if (sign < 0) out[at] = MINUS;
+  return writeScaled(first, scale, out, at - sign);
+}
+
 function wideNumbers({ values }: Data, words: number, scale: number, out: Buffer): TextWriter {
   const view = viewOf(values);
   return (row, at) => {
-    for (let word = 0; word < words; word++) magnitude[word] = view.getInt32((row * words + word) * 4, true);
-    return writeNumber(words, scale, out, at);
+    const start = row * words * 4;
+    const high = view.getInt32(start + 4, true);
+    let fitsDouble = Math.abs(high) < HIGH_WORD_OF_DOUBLE;
+    for (let word = 2; word < words; word++) fitsDouble &&= view.getInt32(start + word * 4, true) === high >> 31;
+    if (!fitsDouble) return writeWords(view, start, words, scale, out, at);
+    return writeNumber(high * WORD + view.getUint32(start, true), scale, out, at);
   };
 }
 
@@ -154,10 +178,7 @@ export function textWriter(type: SpeltType, data: Data, out: Buffer): TextWriter
       return (row, at) => writeAscii(bitAt(values, row) ? "true" : "false", out, at);
     case "integer":
       if (type.bits === 64) return wideNumbers(data, 2, 0, out);
-      return (row, at) => {
-        magnitude[0] = values[row];
-        return writeNumber(1, 0, out, at);
-      };
+      return (row, at) => writeNumber(values[row], 0, out, at);
     case "float":
       return (row, at) => writeAscii(formatFloat(values[row], type.bits), out, at);
     case "decimal":

@@ -1,25 +1,160 @@
 import { hash } from "node:crypto";
-import { type Batch, cellsOf } from "./batches";
-import { toBuffer } from "./cell-text";
-import type { Cell, Column, ColumnType, Instant } from "./columns";
-import { formatDecimal, withoutTrailingZeros } from "./decimals";
+import type { Data } from "apache-arrow";
+import type { Batch } from "./batches";
+import { bitAt, copyBytes, divideWords, isNull, ticksOf, validityOf, viewOf } from "./buffers";
+import type { Column, ColumnType } from "./columns";
+import { BLOCK_BYTES, RowHashes } from "./row-hashes";
+
+// A row's message has each value that is not NULL, in the order of the columns' names. A value's first block is seven
+// bytes of the SHA-256 of its column's name, a byte for its form, and an int64: the value, or the length of its bytes.
+// Any more of it follows in whole blocks, padded with zeros.
 
 export const FINGERPRINT_BYTES = 16;
 
-/** The same for a value whatever the size of its type. */
-function canonical(type: ColumnType): (cell: Cell) => string {
-  switch (type.kind) {
-    case "float":
-      return (cell) => (Object.is(cell, -0) ? "-0" : String(cell));
-    case "decimal":
-      return (cell) => withoutTrailingZeros(formatDecimal(cell as bigint, type.scale));
-    case "binary":
-      return (cell) => toBuffer(cell as Uint8Array).toString("latin1");
-    case "instant":
-      return (cell) => `${(cell as Instant).ticks} ${(cell as Instant).offsetMinutes}`;
-    default:
-      return String;
+/** An exact number's form is its scale, once it has no zeros to spare. One beyond 64 bits adds `wide`. */
+const FORM = { wide: 64, boolean: 128, float: 129, bytes: 130, date: 131, time: 132, datetime: 133, instant: 134 };
+const DECIMAL_WORDS = 4;
+
+/** The first two words of a column's values, with no form yet. */
+interface Tag {
+  first: number;
+  second: number;
+}
+
+type Hasher = (hashes: RowHashes, data: Data, tag: Tag) => void;
+
+function withForm({ second }: Tag, form: number): number {
+  return second | (form << 24);
+}
+
+function ofWords(form: number): Hasher {
+  return (hashes, data, tag) => {
+    const [{ values, length }, validity, second] = [data, validityOf(data), withForm(tag, form)];
+    for (let row = 0; row < length; row++) {
+      if (isNull(validity, row)) continue;
+      const value = form === FORM.boolean ? bitAt(values, row) : values[row];
+      hashes.add(row, tag.first, second, value, value >> 31);
+    }
+  };
+}
+
+function ofInt64(form: number): Hasher {
+  return (hashes, data, tag) => {
+    const [values, validity, second] = [ticksOf(data), validityOf(data), withForm(tag, form)];
+    const offsets: Int16Array | undefined = data.children[1]?.values;
+    for (let row = 0, rows = data.length; row < rows; row++) {
+      if (isNull(validity, row)) continue;
+      hashes.add(row, tag.first, second, values.getInt32(row * 8, true), values.getInt32(row * 8 + 4, true));
+      if (offsets) hashes.add(row, offsets[row] as number, 0, 0, 0);
+    }
+  };
+}
+
+const block = viewOf(new Uint8Array(BLOCK_BYTES));
+
+/** As doubles, with one pattern for every NaN. */
+const ofFloats: Hasher = (hashes, data, tag) => {
+  const [{ values, length }, validity, second] = [data, validityOf(data), withForm(tag, FORM.float)];
+  for (let row = 0; row < length; row++) {
+    if (isNull(validity, row)) continue;
+    const value = values[row];
+    block.setFloat64(0, value, true);
+    if (Number.isNaN(value)) hashes.add(row, tag.first, second, -1, -1);
+    else hashes.add(row, tag.first, second, block.getInt32(0, true), block.getInt32(4, true));
   }
+};
+
+const number = new Int32Array(DECIMAL_WORDS);
+const tenth = new Int32Array(DECIMAL_WORDS);
+
+/** Takes the zeros off the end of the fraction in the first words of `number`, and gives the scale that is left. */
+function shorten(words: number, scale: number): number {
+  let left = scale;
+  for (; left > 0 && ((number[0] as number) & 1) === 0; left--) {
+    for (let word = 0; word < words; word++) tenth[word] = number[word] as number;
+    if (divideWords(tenth, words, 10) !== 0) break;
+    for (let word = 0; word < words; word++) number[word] = tenth[word] as number;
+  }
+  return left;
+}
+
+function isWide(): boolean {
+  const sign = (number[1] as number) >> 31;
+  return number[2] !== sign || number[3] !== sign;
+}
+
+function ofDecimals(scale: number): Hasher {
+  return (hashes, data, tag) => {
+    const [values, validity] = [viewOf(data.values), validityOf(data)];
+    for (let row = 0, rows = data.length; row < rows; row++) {
+      if (isNull(validity, row)) continue;
+      for (let word = 0; word < DECIMAL_WORDS; word++)
+        number[word] = values.getInt32((row * DECIMAL_WORDS + word) * 4, true);
+      const left = shorten(isWide() ? DECIMAL_WORDS : 2, scale);
+      hashes.add(
+        row,
+        tag.first,
+        withForm(tag, isWide() ? left + FORM.wide : left),
+        number[0] as number,
+        number[1] as number,
+      );
+      if (isWide()) hashes.add(row, number[2] as number, number[3] as number, 0, 0);
+    }
+  };
+}
+
+function addBlock(hashes: RowHashes, row: number, from: DataView, at: number): void {
+  hashes.add(
+    row,
+    from.getInt32(at, true),
+    from.getInt32(at + 4, true),
+    from.getInt32(at + 8, true),
+    from.getInt32(at + 12, true),
+  );
+}
+
+const ofBytes: Hasher = (hashes, data, tag) => {
+  const [values, validity, second] = [viewOf(data.values), validityOf(data), withForm(tag, FORM.bytes)];
+  const offsets = data.valueOffsets as Int32Array;
+  for (let row = 0, rows = data.length; row < rows; row++) {
+    if (isNull(validity, row)) continue;
+    let at = offsets[row] as number;
+    const end = offsets[row + 1] as number;
+    hashes.add(row, tag.first, second, end - at, 0);
+    for (; at + BLOCK_BYTES <= end; at += BLOCK_BYTES) addBlock(hashes, row, values, at);
+    if (at === end) continue;
+    for (let word = 0; word < BLOCK_BYTES; word += 4) block.setInt32(word, 0);
+    copyBytes(values, at, end - at, block, 0);
+    addBlock(hashes, row, block, 0);
+  }
+};
+
+/** The same for a value whatever the size of its type. */
+function hasherOf(type: ColumnType): Hasher {
+  switch (type.kind) {
+    case "integer":
+      return type.bits === 64 ? ofInt64(0) : ofWords(0);
+    case "decimal":
+      return ofDecimals(type.scale);
+    case "float":
+      return ofFloats;
+    case "text":
+    case "uuid":
+    case "binary":
+      return ofBytes;
+    case "boolean":
+    case "date":
+      return ofWords(FORM[type.kind]);
+    case "time":
+    case "datetime":
+    case "instant":
+      return ofInt64(FORM[type.kind]);
+  }
+}
+
+function tagOf(name: string): Tag {
+  const digest = hash("sha256", name, "buffer");
+  return { first: digest.readInt32LE(0), second: digest.readUIntLE(4, 3) };
 }
 
 /**
@@ -28,95 +163,11 @@ function canonical(type: ColumnType): (cell: Cell) => string {
  */
 export function fingerprinter(columns: Column[]): (batch: Batch) => Buffer {
   const parts = columns
-    .map(({ name, type }, index) => ({ tag: JSON.stringify(name), index, textOf: canonical(type) }))
-    .sort((a, b) => (a.tag < b.tag ? -1 : 1));
+    .map(({ name, type }, index) => ({ name, index, tag: tagOf(name), hasher: hasherOf(type) }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
   return (batch) => {
-    const rows: string[] = new Array(batch.numRows).fill("");
-    for (const { tag, index, textOf } of parts) {
-      cellsOf(batch, index).forEach((cell, row) => {
-        if (cell === null) return;
-        const text = textOf(cell);
-        rows[row] += `${tag}${text.length}:${text}`;
-      });
-    }
-    const fingerprints = Buffer.alloc(rows.length * FINGERPRINT_BYTES);
-    rows.forEach((text, row) => {
-      fingerprints.write(hash("sha256", text, "binary"), row * FINGERPRINT_BYTES, FINGERPRINT_BYTES, "binary");
-    });
-    return fingerprints;
+    const hashes = new RowHashes(batch.numRows);
+    for (const { index, tag, hasher } of parts) hasher(hashes, batch.data.children[index] as Data, tag);
+    return hashes.finish();
   };
-}
-
-/** A fingerprint in four words, then one more than its count, so that zero marks a free slot. */
-const SLOT_WORDS = 5;
-const FULLEST = 0.75;
-const GOLDEN_RATIO = 0x9e37_79b1;
-
-/** A multiset of fingerprints. A Map would take ten times the memory, and holds only 16 million keys. */
-export class FingerprintCounts {
-  /** How many are in it, counting repeats. */
-  size = 0;
-  private slots = new Int32Array(1_024 * SLOT_WORDS);
-  private used = 0;
-
-  add(bytes: Buffer, offset: number): void {
-    if (this.used >= (this.slots.length / SLOT_WORDS) * FULLEST) this.grow();
-    const slot = this.slotOf(bytes, offset);
-    if (this.slots[slot + 4] === 0) {
-      for (let word = 0; word < 4; word++) this.slots[slot + word] = bytes.readInt32LE(offset + word * 4);
-      this.slots[slot + 4] = 1;
-      this.used++;
-    }
-    this.change(slot, 1);
-  }
-
-  /** Removes one. False if none is left. */
-  take(bytes: Buffer, offset: number): boolean {
-    const slot = this.slotOf(bytes, offset);
-    if ((this.slots[slot + 4] as number) < 2) return false;
-    this.change(slot, -1);
-    return true;
-  }
-
-  /** Whether one is left. */
-  has(bytes: Buffer, offset: number): boolean {
-    return (this.slots[this.slotOf(bytes, offset) + 4] as number) > 1;
-  }
-
-  private change(slot: number, by: number): void {
-    this.slots[slot + 4] = (this.slots[slot + 4] as number) + by;
-    this.size += by;
-  }
-
-  private slotOf(bytes: Buffer, at: number): number {
-    return this.find(
-      bytes.readInt32LE(at),
-      bytes.readInt32LE(at + 4),
-      bytes.readInt32LE(at + 8),
-      bytes.readInt32LE(at + 12),
-    );
-  }
-
-  /** The fingerprint's slot, or the free one in which it belongs. */
-  private find(a: number, b: number, c: number, d: number): number {
-    const { slots } = this;
-    const mask = slots.length / SLOT_WORDS - 1;
-    // Rows that are alike but for their watermark differ only in the last two words.
-    const mixed = Math.imul(a ^ c ^ Math.imul(d, GOLDEN_RATIO), GOLDEN_RATIO);
-    for (let position = mixed >>> Math.clz32(mask); ; position = (position + 1) & mask) {
-      const slot = position * SLOT_WORDS;
-      if (slots[slot + 4] === 0) return slot;
-      if (slots[slot] === a && slots[slot + 1] === b && slots[slot + 2] === c && slots[slot + 3] === d) return slot;
-    }
-  }
-
-  private grow(): void {
-    const old = this.slots;
-    this.slots = new Int32Array(old.length * 2);
-    for (let slot = 0; slot < old.length; slot += SLOT_WORDS) {
-      if (old[slot + 4] === 0) continue;
-      const words = old.subarray(slot, slot + SLOT_WORDS);
-      this.slots.set(words, this.find(...(words as unknown as [number, number, number, number])));
-    }
-  }
 }

@@ -99,17 +99,40 @@ describeOn(sqlite, (engine) => {
     expect([await rowsSent(), await site.remembered()]).toEqual([1, 100_001]);
   });
 
-  test("a short lookback leaves the pages below it as they are, and a long one still finds them", async () => {
+  test("a short lookback leaves the pages below it as they are, and a long one those that have lost no row", async () => {
     const site = await lookingBack(engine, undefined, {
       triggers: { Daily: { waterMarkIncrement: "-1m" }, Manual: { waterMarkIncrement: -1 } },
     });
     await site.db.run(`with recursive n(i) as (select 0 union all select i + 1 from n where i < 44999)
       insert into t select i, datetime('2024-06-03', ((i * 7919) % 45000) || ' seconds') from n`);
     await site.load();
-    const fences = async () => (await site.db.query("select fence from tidemark_fingerprints")).map((row) => row.fence);
+    const fences = async () =>
+      (await site.db.query("select fence from tidemark_fingerprints order by fence")).map((row) => row.fence);
     await site.add(["new", june(3, "13:00:00")], ["late", june(3, "01:00:00")]);
     expect([await site.sent(), await fences()]).toEqual([["new"], [1, 1, 2]]);
-    expect([await site.sent({ trigger: "Manual" }), await fences()]).toEqual([["late"], [3, 3, 3]]);
+    expect([await site.sent({ trigger: "Manual" }), await fences()]).toEqual([["late"], [1, 1, 3]]);
+    // A page that has lost a row is written again, and the row stays forgotten.
+    await site.db.run("update t set name = 'changed' where name = '0'");
+    expect([await site.sent({ trigger: "Manual" }), await fences()]).toEqual([["changed"], [1, 4, 4]]);
+    await site.db.run("update t set name = '0' where name = 'changed'");
+    expect([await site.sent({ trigger: "Manual" }), await site.remembered()]).toEqual([["0"], 45_002]);
+  });
+
+  test("up to 5 million rows are remembered, and one more fails the object and moves nothing", async () => {
+    const site = await lookingBack(engine, undefined, {
+      triggers: { Daily: { waterMarkIncrement: "-1m" }, Manual: { waterMarkIncrement: -5 } },
+    });
+    await site.add(["a", june(1)], ["b", june(2)]);
+    await site.load();
+    // A page below the window is counted and not read, so it need not be there.
+    const memory = JSON.parse((await site.db.query("select memory from tidemark_objects"))[0].memory);
+    memory.pages.push({ fence: 0, page: 0, count: 4_999_997, last: String(BigInt(Date.UTC(2024, 5, 1)) * 10_000n) });
+    await site.db.run(`update tidemark_objects set memory = '${JSON.stringify(memory)}'`);
+    await site.add(["c", june(3)]);
+    expect(await site.sent()).toEqual(["c"]);
+    await site.add(["d", june(4)]);
+    expect((await site.load()).error).toMatch(/remember more than 5,000,000 rows. Shorten waterMarkIncrement/);
+    expect(await site.watermark(1)).toBe(june(3));
   });
 
   test("a reset by hand clears what is remembered, and spelling the watermark anew does not", async () => {

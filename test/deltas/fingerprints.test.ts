@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { toBatch } from "../../src/model/batches";
-import { FingerprintCounts, fingerprinter } from "../../src/model/fingerprints";
+import { formatCell } from "../../src/model/cell-text";
+import { FingerprintCounts } from "../../src/model/fingerprint-counts";
+import { fingerprinter } from "../../src/model/fingerprints";
+import { EVERY_COLUMN, sampleCells } from "../formats/arbitrary-cells";
 
 const TEXT = { kind: "text" };
 
@@ -15,10 +18,45 @@ function fingerprint(...cells) {
 }
 
 test("the method never changes, since the ledger stores its results", () => {
-  // The first half of SHA-256 over `"id"1:7"name"2:né`.
-  expect(fingerprint(["name", TEXT, "né"], ["id", { kind: "integer", bits: 32 }, 7])).toBe(
-    "42bdd960a53f95f3290366bdda6fde08",
+  const row = [
+    ["name", TEXT, "né, and more than a block"],
+    ["id", { kind: "integer", bits: 32 }, 7],
+    ["flag", { kind: "boolean" }, true],
+    ["price", { kind: "decimal", precision: 9, scale: 3 }, -1_500n],
+    ["wide", { kind: "decimal", precision: 38, scale: 2 }, -(10n ** 26n + 10n)],
+    ["ratio", { kind: "float", bits: 32 }, 0.5],
+    ["day", { kind: "date" }, -3],
+    ["time", { kind: "time", digits: 7 }, 8n],
+    ["wall", { kind: "datetime", digits: 7 }, 9n],
+    ["at", { kind: "instant", digits: 7 }, { ticks: 5n, offsetMinutes: -60 }],
+  ];
+  // What the package murmurhash3js-revisited gives for the message that fingerprints.ts describes.
+  expect(fingerprint(...row)).toBe("2d1448ad82aa1fdae4f2aa299d0943bb");
+});
+
+test.each(EVERY_COLUMN)("$name: values have the same fingerprint just if they are equal, at any size", (column) => {
+  const { type } = column;
+  const [cells] = sampleCells([column], { rows: 300, values: 200, oneNullIn: 9 });
+  const all = (column, cells) =>
+    fingerprinter([column])(toBatch([column], [cells]))
+      .toString("hex")
+      .match(/.{32}/g);
+  const classes = (items) => items.map((item) => items.indexOf(item));
+  expect(classes(all(column, cells))).toEqual(
+    classes(cells.map((cell) => (cell === null ? null : formatCell(type, cell)))),
   );
+
+  const widest = {
+    integer: [{ bits: 64 }, BigInt],
+    float: [{ bits: 64 }, Number],
+    decimal: [
+      { precision: 38, scale: type.scale + 38 - type.precision },
+      (cell) => cell * 10n ** BigInt(38 - type.precision),
+    ],
+  };
+  const [size, widen] = widest[type.kind] ?? [{ digits: 7 }, (cell) => cell];
+  const widened = cells.map((cell) => (cell === null ? null : widen(cell)));
+  expect(all({ ...column, type: { ...type, ...size } }, widened)).toEqual(all(column, cells));
 });
 
 test("widening a column, or adding one that is NULL, changes no fingerprint", () => {

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { loadEncoder } from "../../src/formats/format";
 import { toBatch } from "../../src/model/batches";
 import { floorTicks } from "../../src/model/moments";
@@ -84,6 +85,21 @@ describe("statistics", () => {
     ["with nothing above it", ["\u{10ffff}".repeat(30)], null, null],
   ])("enclose text %s", async (_, cells, min, max) => {
     expect(await statistics(await one(TEXT, cells))).toEqual({ min, max });
+  });
+
+  test("of short text are its least and greatest, with or without a dictionary", async () => {
+    const bodies = Array.from({ length: 40 }, (_, seed) => {
+      const text = fc.string({ unit: fc.constantFrom(..."\0aé茶"), minLength: seed % 6, maxLength: 7 });
+      return fc.sample(text, { seed, numRuns: 4 + 2 * seed }).map((cell) => Buffer.from(cell));
+    });
+    const bytes = await encodeInPieces(
+      "parquet",
+      [{ name: "v", type: TEXT }],
+      bodies.map((cells) => [[cells]]),
+    );
+    const ends = (cells) => [cells[0], cells.at(-1)].map(String);
+    const stated = await askDuckDb(bytes, "select stats_min_value, stats_max_value from parquet_metadata($file)");
+    expect(stated.map(Object.values)).toEqual(bodies.map((cells) => ends(cells.sort(Buffer.compare))));
   });
 
   test("enclose long bytes", async () => {

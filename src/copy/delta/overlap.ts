@@ -1,29 +1,39 @@
+import { setImmediate } from "node:timers/promises";
 import type { Lease } from "../../ledger/leases";
 import type { Ledger } from "../../ledger/ledger";
 import { type Memory, type Page, readPage, writePage } from "../../ledger/memory";
 import type { Batch } from "../../model/batches";
+import { isInt64Below, viewOf } from "../../model/buffers";
 import type { Column } from "../../model/columns";
-import { FINGERPRINT_BYTES, FingerprintCounts, fingerprinter } from "../../model/fingerprints";
+import { FingerprintCounts } from "../../model/fingerprint-counts";
+import { FINGERPRINT_BYTES, fingerprinter } from "../../model/fingerprints";
 import { counted } from "../../model/plural";
+import { sumOf } from "../../model/sum";
 import type { Window } from "../../model/watermarks";
-import { ENTRY_BYTES, Entries, positionAt } from "./entries";
-import { type Positions, positionsIn, type Remembering } from "./positions";
+import { ENTRIES_PER_PAGE, ENTRY_BYTES, Entries } from "./entries";
+import { asBytes, POSITION_BYTES, type Positions, positionsIn, type Remembering } from "./positions";
 
 const MOST_REMEMBERED = 5_000_000;
+
+interface PageRead {
+  page: Page;
+  entries: Buffer;
+}
 
 /** Sifts one read against what is remembered, and gathers what is to be remembered next. */
 export class Overlap {
   readonly positions: Positions;
+  private readonly firstRead: DataView;
+  private readonly firstKept: DataView;
   /** Of the rows in the window, those that this read has not come to yet. */
-  private readonly known = new FingerprintCounts();
-  private readonly pagesRead: Buffer[] = [];
-  /** The positions, among those of known rows, at which a row has been sent. */
-  private readonly changed = new Set<bigint>();
-  private readonly lastKnown: bigint;
+  private known = new FingerprintCounts();
+  private readonly pagesRead: PageRead[] = [];
+  /** For the new pages. Until the read ends, it has only rows that were sent. */
   private readonly next = new Entries();
-  /** Wholly below the window, and still needed. */
-  private readonly untouched: Page[];
-  private readonly room: number;
+  /** The pages that are still needed just as they are. At first, those wholly below the window. */
+  private readonly unchanged: Page[];
+  /** How many more rows may be remembered. */
+  private room: number;
 
   private constructor(
     private readonly ledger: Ledger,
@@ -33,20 +43,18 @@ export class Overlap {
   ) {
     this.positions = positionsIn(window, remembering);
     const { firstKept, firstRead } = this.positions;
-    this.untouched = remembering.memory.pages.filter(
+    [this.firstRead, this.firstKept] = [asBytes(firstRead), asBytes(firstKept)];
+    this.unchanged = remembering.memory.pages.filter(
       ({ last }) => BigInt(last) >= firstKept && BigInt(last) < firstRead,
     );
-    this.lastKnown = remembering.memory.pages.reduce(
-      (most, { last }) => (BigInt(last) > most ? BigInt(last) : most),
-      firstRead - 1n,
-    );
-    this.room = this.untouched.reduce((room, { count }) => room - count, MOST_REMEMBERED);
+    this.room = MOST_REMEMBERED - sumOf(this.unchanged, ({ count }) => count);
   }
 
   static async load(ledger: Ledger, lease: Lease, window: Window, remembering: Remembering): Promise<Overlap> {
     const overlap = new Overlap(ledger, lease, window, remembering);
-    for (const page of remembering.memory.pages)
-      if (BigInt(page.last) >= overlap.positions.firstRead) await overlap.take(page);
+    const pages = remembering.memory.pages.filter(({ last }) => BigInt(last) >= overlap.positions.firstRead);
+    overlap.known = new FingerprintCounts(sumOf(pages, ({ count }) => count));
+    for (const page of pages) overlap.learn(page, await readPage(ledger, lease.objectId, page));
     return overlap;
   }
 
@@ -55,67 +63,81 @@ export class Overlap {
     const fingerprintsOf = fingerprinter(columns);
     return (batch, chosen) => {
       const fingerprints = fingerprintsOf(batch);
-      return this.positions.locate(batch, fingerprints).map((position, row) => {
+      const view = viewOf(fingerprints);
+      const positions = this.positions.locate(batch, view);
+      const sent: boolean[] = new Array(batch.numRows);
+      for (let row = 0; row < sent.length; row++) {
         const offset = row * FINGERPRINT_BYTES;
         // A repair's row may be the twin of a known one, and then both are to be remembered.
         const isKnown = !chosen?.[row] && this.known.take(fingerprints, offset);
-        const isSent = chosen?.[row] ?? !isKnown;
-        if (isKnown || isSent) this.remember(fingerprints, offset, position);
-        if (isSent && position <= this.lastKnown) this.changed.add(position);
-        return isSent;
-      });
+        sent[row] = chosen?.[row] ?? !isKnown;
+        if (!(isKnown || sent[row]) || !this.admit(positions, row * POSITION_BYTES)) continue;
+        if (!isKnown) this.next.add(view, offset, positions, row * POSITION_BYTES);
+      }
+      return sent;
     };
   }
 
   /** Stores the new pages, for the seal to name. */
   async save(): Promise<Memory> {
-    const { ledger, lease, remembering } = this;
-    this.keepVanished();
+    const { ledger, lease, remembering, pagesRead } = this;
+    const isChanged = this.known.size > 0 ? this.next.positionFinder() : () => false;
+    for (let read = pagesRead.shift(); read; read = pagesRead.shift()) {
+      this.carryOver(read, isChanged);
+      await setImmediate();
+    }
+    this.known = new FingerprintCounts();
     const written: Page[] = [];
     for (const { entries, count, last } of this.next.pages()) {
       await writePage(ledger, lease, written.length, entries);
       written.push({ fence: lease.fence, page: written.length, count, last: String(last) });
     }
-    return { ...remembering.memory, pages: [...this.untouched, ...written] };
+    return { ...remembering.memory, pages: [...this.unchanged, ...written] };
   }
 
-  /**
-   * A row that is gone may come back, as when its table is reloaded. But one that may have been changed in place is
-   * forgotten, or changing it back would go unseen.
-   */
-  private keepVanished(): void {
-    for (const entries of this.known.size > 0 ? this.pagesRead : []) {
-      for (let offset = 0; offset < entries.length; offset += ENTRY_BYTES) {
-        const position = positionAt(entries, offset);
-        if (this.known.take(entries, offset) && !this.changed.has(position)) this.remember(entries, offset, position);
-      }
-    }
-  }
-
-  private async take(page: Page): Promise<void> {
-    const entries = await readPage(this.ledger, this.lease.objectId, page);
+  private learn(page: Page, entries: Buffer | undefined): void {
     if (entries?.length !== page.count * ENTRY_BYTES) {
       throw new Error(
         `Rows that deduplicate needs are gone from ${this.ledger.settings.ledgerPrefix}fingerprints. ` +
           "Restore them, or run once with deduplicate off and an increment of 0 to start afresh.",
       );
     }
-    this.pagesRead.push(entries);
+    this.pagesRead.push({ page, entries });
+    const view = viewOf(entries);
     for (let offset = 0; offset < entries.length; offset += ENTRY_BYTES) {
-      const position = positionAt(entries, offset);
-      if (position >= this.positions.firstRead) this.known.add(entries, offset);
-      else this.remember(entries, offset, position);
+      if (isInt64Below(view, offset + FINGERPRINT_BYTES, this.firstRead, 0))
+        this.admit(view, offset + FINGERPRINT_BYTES);
+      else this.known.add(entries, offset);
     }
   }
 
-  private remember(fingerprints: Buffer, offset: number, position: bigint): void {
-    if (position < this.positions.firstKept) return;
-    if (this.next.count >= this.room) {
-      throw new Error(
-        `deduplicate would have to remember more than ${counted(MOST_REMEMBERED, "row")}. ` +
-          "Shorten waterMarkIncrement, choose a finer watermark, or upsert into a table.",
-      );
+  /**
+   * Keeps a full page that has lost no row, and moves what is left of any other to the new pages.
+   *
+   * A row that is gone may come back, as when its table is reloaded. But one that may have been changed in place is
+   * forgotten, or changing it back would go unseen.
+   */
+  private carryOver({ page, entries }: PageRead, isChanged: (positions: DataView, at: number) => boolean): void {
+    const view = viewOf(entries);
+    const staying = new Int32Array(page.count);
+    let count = 0;
+    for (let offset = 0; offset < entries.length; offset += ENTRY_BYTES) {
+      const at = offset + FINGERPRINT_BYTES;
+      if (isInt64Below(view, at, this.firstKept, 0)) continue;
+      const isGone = this.known.size > 0 && this.known.take(entries, offset);
+      if (isGone ? !isChanged(view, at) && this.admit(view, at) : this.positions.areLasting) staying[count++] = offset;
     }
-    this.next.add(fingerprints, offset, position);
+    if (count === ENTRIES_PER_PAGE) this.unchanged.push(page);
+    else for (const offset of staying.subarray(0, count)) this.next.add(view, offset, view, offset + FINGERPRINT_BYTES);
+  }
+
+  /** Whether a row at this position is to be remembered. If so, it is counted. */
+  private admit(positions: DataView, at: number): boolean {
+    if (isInt64Below(positions, at, this.firstKept, 0)) return false;
+    if (this.room-- > 0) return true;
+    throw new Error(
+      `deduplicate would have to remember more than ${counted(MOST_REMEMBERED, "row")}. ` +
+        "Shorten waterMarkIncrement, choose a finer watermark, or upsert into a table.",
+    );
   }
 }

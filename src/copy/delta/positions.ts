@@ -1,11 +1,14 @@
+import type { Data } from "apache-arrow";
 import type { Selection } from "../../connectors/source";
 import type { Memory } from "../../ledger/memory";
 import { type Batch, cellsOf } from "../../model/batches";
+import { copyBytes, isInt64Below, isNull, ticksOf, validityOf, viewOf, WORD } from "../../model/buffers";
 import type { Column, ColumnType } from "../../model/columns";
 import { withoutTrailingZeros } from "../../model/decimals";
 import { digest } from "../../model/digest";
 import { FINGERPRINT_BYTES } from "../../model/fingerprints";
-import { cellTicks, isTemporal, type LowerEnd, lowerBound, type Window, watermarkTicks } from "../../model/watermarks";
+import { TICKS_PER_DAY } from "../../model/moments";
+import { isTemporal, type LowerEnd, lowerBound, type Window, watermarkTicks } from "../../model/watermarks";
 
 // A remembered row has a position, by which it is forgotten once no lookback can reach it. For a date or time that is
 // its watermark in ticks. Any other watermark is for the source to compare, and the position says only whether it ties.
@@ -13,6 +16,12 @@ import { cellTicks, isTemporal, type LowerEnd, lowerBound, type Window, watermar
 const NOWHERE = -(2n ** 63n);
 const BELOW_HIGHEST = 0n;
 const TIED = 1n;
+export const POSITION_BYTES = 8;
+
+/** A position in the form in which rows' are compared with it. */
+export function asBytes(position: bigint): DataView {
+  return viewOf(BigInt64Array.of(position));
+}
 
 /** Of a date or time. */
 export function firstPosition({ low, includesLow }: LowerEnd): bigint {
@@ -33,13 +42,16 @@ export interface Positions {
   /** Makes the source add `extraColumns` after the data. */
   selection: Pick<Selection, "marked" | "tiesWith">;
   extraColumns: number;
-  /** Gives each row's position. Mappings may leave the watermark out, so it also works that into the fingerprints. */
-  locate(batch: Batch, fingerprints: Buffer): bigint[];
+  /** Whether a known row that is read again has the position at which it was remembered. */
+  areLasting: boolean;
+  /** Gives each row's position, as an int64. Mappings may leave the watermark out, so it also works that into the fingerprints. */
+  locate(batch: Batch, fingerprints: DataView): DataView;
 }
 
-function stamp(fingerprints: Buffer, row: number, watermark: bigint): void {
-  const end = (row + 1) * FINGERPRINT_BYTES - 8;
-  fingerprints.writeBigInt64LE(fingerprints.readBigInt64LE(end) ^ watermark, end);
+function stamp(fingerprints: DataView, row: number, watermark: DataView, at: number): void {
+  const end = (row + 1) * FINGERPRINT_BYTES - POSITION_BYTES;
+  fingerprints.setInt32(end, fingerprints.getInt32(end) ^ watermark.getInt32(at));
+  fingerprints.setInt32(end + 4, fingerprints.getInt32(end + 4) ^ watermark.getInt32(at + 4));
 }
 
 /** The same for a value however it is spelt, and whatever the size of its type. */
@@ -51,19 +63,42 @@ function stampOf(type: ColumnType, watermark: string | null): bigint {
 function byTies({ columns, high }: Window, start: string | null): Positions {
   const { type } = columns[0] as Column;
   const [ofStart, ofHigh] = [stampOf(type, start), stampOf(type, high)];
+  const [startStamp, highStamp] = [asBytes(ofStart), asBytes(ofHigh)];
   return {
     firstRead: BELOW_HIGHEST,
     firstKept: TIED,
     selection: { tiesWith: [start, high] },
     extraColumns: 2,
+    areLasting: ofStart === ofHigh,
     locate(batch, fingerprints) {
       const atStart = cellsOf(batch, batch.numCols - 2);
-      return cellsOf(batch, batch.numCols - 1).map((atHigh, row) => {
-        if (atHigh || atStart[row]) stamp(fingerprints, row, atHigh ? ofHigh : ofStart);
-        return atHigh ? TIED : BELOW_HIGHEST;
+      const positions = new BigInt64Array(batch.numRows).fill(BELOW_HIGHEST);
+      cellsOf(batch, batch.numCols - 1).forEach((atHigh, row) => {
+        if (atHigh || atStart[row]) stamp(fingerprints, row, atHigh ? highStamp : startStamp, 0);
+        if (atHigh) positions[row] = TIED;
       });
+      return viewOf(positions);
     },
   };
+}
+
+function ticksOfDays({ values, length }: Data): DataView {
+  const ticks = new Int32Array(length * 2);
+  const [high, low] = [Math.floor(Number(TICKS_PER_DAY) / WORD), Number(TICKS_PER_DAY) % WORD];
+  for (let row = 0; row < length; row++) {
+    const rest = values[row] * low;
+    ticks[row * 2] = rest;
+    ticks[row * 2 + 1] = values[row] * high + Math.floor(rest / WORD);
+  }
+  return viewOf(ticks);
+}
+
+function raiseTo(type: ColumnType, data: Data, positions: DataView): void {
+  const [ticks, validity] = [type.kind === "date" ? ticksOfDays(data) : ticksOf(data), validityOf(data)];
+  for (let row = 0, at = 0, rows = data.length; row < rows; row++, at += POSITION_BYTES) {
+    if (!isNull(validity, row) && isInt64Below(positions, at, ticks, at))
+      copyBytes(ticks, at, POSITION_BYTES, positions, at);
+  }
 }
 
 function byTime(window: Window, kept: LowerEnd): Positions {
@@ -73,15 +108,13 @@ function byTime(window: Window, kept: LowerEnd): Positions {
     firstKept: firstPosition(kept),
     selection: { marked: true },
     extraColumns: columns.length,
+    areLasting: true,
     locate(batch, fingerprints) {
-      const positions: bigint[] = new Array(batch.numRows).fill(NOWHERE);
-      columns.forEach(({ type }, index) => {
-        cellsOf(batch, batch.numCols - columns.length + index).forEach((cell, row) => {
-          const ticks = cell === null ? NOWHERE : cellTicks(type, cell);
-          if (ticks > (positions[row] as bigint)) positions[row] = ticks;
-        });
-      });
-      for (const [row, position] of positions.entries()) stamp(fingerprints, row, position);
+      const { numRows, data } = batch;
+      const positions = viewOf(new BigInt64Array(numRows).fill(NOWHERE));
+      for (const [index, { type }] of columns.entries())
+        raiseTo(type, data.children.at(index - columns.length) as Data, positions);
+      for (let row = 0; row < numRows; row++) stamp(fingerprints, row, positions, row * POSITION_BYTES);
       return positions;
     },
   };

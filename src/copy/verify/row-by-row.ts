@@ -1,6 +1,6 @@
 import { PieceLost } from "../../connectors/read-back";
 import { TransientError } from "../../model/errors";
-import { FingerprintCounts } from "../../model/fingerprints";
+import { FingerprintCounts } from "../../model/fingerprint-counts";
 import type { Checksums } from "./checksums";
 import { eachRow, readPiece, readSource, type Subject, sortedSource, windowOver } from "./sides";
 import { FingerprintList } from "./tally";

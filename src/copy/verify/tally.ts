@@ -1,4 +1,5 @@
-import { FINGERPRINT_BYTES, FingerprintCounts } from "../../model/fingerprints";
+import { FingerprintCounts } from "../../model/fingerprint-counts";
+import { FINGERPRINT_BYTES } from "../../model/fingerprints";
 
 const WORDS = FINGERPRINT_BYTES / 4;
 
@@ -44,7 +45,7 @@ export class FingerprintList {
   }
 
   counted(): FingerprintCounts {
-    const counts = new FingerprintCounts();
+    const counts = new FingerprintCounts(this.windows.length);
     for (const index of this.windows.keys()) counts.add(this.bytes, index * FINGERPRINT_BYTES);
     return counts;
   }

@@ -1,7 +1,8 @@
 import type { ComparedColumn } from "../../connectors/read-back";
 import { cellsOf } from "../../model/batches";
 import type { Column } from "../../model/columns";
-import { FINGERPRINT_BYTES, FingerprintCounts } from "../../model/fingerprints";
+import { FingerprintCounts } from "../../model/fingerprint-counts";
+import { FINGERPRINT_BYTES } from "../../model/fingerprints";
 import type { Window } from "../../model/watermarks";
 import { rowComparer } from "./compared-rows";
 import { readSource, type SortedRows, type Subject, type Survey, sortedSource } from "./sides";

@@ -1,12 +1,12 @@
 import type { Data } from "apache-arrow";
-import { bitAt, contentBytes } from "../../model/buffers";
+import { bitAt, contentBytes, copyBytes, viewOf } from "../../model/buffers";
 import { toBuffer } from "../../model/cell-text";
 import { type TextWriter, textRoom, textWriter, writeAscii } from "../../model/column-text";
 import type { ColumnType } from "../../model/columns";
 import { TICK_DIGITS } from "../../model/moments";
 import type { CsvDialect } from "../format";
 
-export const [QUOTE, BACKSLASH, COMMA, CR, LF] = [34, 92, 44, 13, 10];
+const [QUOTE, BACKSLASH, COMMA, CR, LF] = [34, 92, 44, 13, 10];
 /** ADF has no type for a date alone. */
 const MIDNIGHT = " 00:00:00.0000000";
 
@@ -22,19 +22,45 @@ export function fieldRoom(type: ColumnType, data: Data): number {
   return textRoom(type, data);
 }
 
-function quoted(data: Data, escaper: number, out: Buffer): TextWriter {
-  const [values, offsets] = [data.values as Uint8Array, data.valueOffsets as Int32Array];
-  return (row, start) => {
-    let at = start;
-    out[at++] = QUOTE;
-    for (let from = offsets[row] as number, end = offsets[row + 1] as number; from < end; from++) {
-      const byte = values[from] as number;
-      if (byte === QUOTE || byte === escaper) out[at++] = escaper;
-      out[at++] = byte;
-    }
-    out[at++] = QUOTE;
-    return at;
-  };
+const EACH_BYTE = 0x0101_0101;
+const HIGH_BITS = 0x8080_8080 | 0;
+
+/** Not zero if one of the word's four bytes is `byte`. */
+function holds(word: number, byte: number): number {
+  const others = word ^ Math.imul(byte, EACH_BYTE);
+  return (others - EACH_BYTE) & ~others & HIGH_BITS;
+}
+
+/** What a text needs to be a field. */
+const NEEDS = { nothing: 0, quotes: 1, escapes: 2 };
+
+function needsOf(text: DataView, first: number, end: number, escaper: number): number {
+  let needs = NEEDS.nothing;
+  for (let at = first; at < end; ) {
+    const isWhole = end - first >= 4;
+    const word = isWhole ? text.getInt32(Math.min(at, end - 4), true) : text.getUint8(at);
+    if ((holds(word, QUOTE) | holds(word, escaper)) !== 0) return NEEDS.escapes;
+    if ((holds(word, COMMA) | holds(word, CR) | holds(word, LF)) !== 0) needs = NEEDS.quotes;
+    at += isWhole ? 4 : 1;
+  }
+  return needs;
+}
+
+function writeEscaped(
+  text: Uint8Array,
+  first: number,
+  end: number,
+  escaper: number,
+  out: Buffer,
+  start: number,
+): number {
+  let at = start;
+  for (let from = first; from < end; from++) {
+    const byte = text[from] as number;
+    if (byte === QUOTE || byte === escaper) out[at++] = escaper;
+    out[at++] = byte;
+  }
+  return at;
 }
 
 /** Whether the character that starts at `at` is white space. No such character has four bytes. */
@@ -49,23 +75,30 @@ function isSpace(text: Uint8Array, at: number): boolean {
 }
 
 /** The empty string is quoted, which tells it from NULL. So is text with a space at an end, which readers may trim. */
-export function quotedIfNeeded(data: Data, escaper: number, out: Buffer): TextWriter {
+function hasLooseEnds(text: Uint8Array, first: number, end: number): boolean {
+  if (first === end) return true;
+  let last = end - 1;
+  while (last > first && (text[last] as number) >> 6 === 0b10) last--;
+  return isSpace(text, first) || isSpace(text, last);
+}
+
+export function texts(data: Data, escaper: number, out: Buffer, quotesAll = false): TextWriter {
   const [values, offsets] = [data.values as Uint8Array, data.valueOffsets as Int32Array];
-  const inQuotes = quoted(data, escaper, out);
-  const special = new Uint8Array(256);
-  for (const byte of [QUOTE, escaper, COMMA, CR, LF]) special[byte] = 1;
+  const [from, to] = [viewOf(values), viewOf(out)];
   return (row, start) => {
     const first = offsets[row] as number;
     const end = offsets[row + 1] as number;
-    let last = end - 1;
-    while (last > first && (values[last] as number) >> 6 === 0b10) last--;
-    if (first === end || isSpace(values, first) || isSpace(values, last)) return inQuotes(row, start);
+    const needs = needsOf(from, first, end, escaper);
+    const isQuoted = quotesAll || needs !== NEEDS.nothing || hasLooseEnds(values, first, end);
     let at = start;
-    for (let from = first; from < end; from++) {
-      const byte = values[from] as number;
-      if (special[byte] === 1) return inQuotes(row, start);
-      out[at++] = byte;
+    if (isQuoted) out[at++] = QUOTE;
+    if (needs === NEEDS.escapes) {
+      at = writeEscaped(values, first, end, escaper, out, at);
+    } else {
+      copyBytes(from, first, end - first, to, at);
+      at += end - first;
     }
+    if (isQuoted) out[at++] = QUOTE;
     return at;
   };
 }
@@ -79,9 +112,9 @@ function base64({ values, valueOffsets }: Data, out: Buffer): TextWriter {
 function adfField(type: ColumnType, data: Data, out: Buffer): TextWriter {
   switch (type.kind) {
     case "text":
-      return quoted(data, BACKSLASH, out);
+      return texts(data, BACKSLASH, out, true);
     case "uuid":
-      return quotedIfNeeded(data, BACKSLASH, out);
+      return texts(data, BACKSLASH, out);
     case "boolean":
       return (row, at) => writeAscii(bitAt(data.values, row) ? "True" : "False", out, at);
     case "binary":
@@ -111,7 +144,7 @@ export const DIALECTS: Record<CsvDialect, Dialect> = {
   rfc4180: {
     escape: QUOTE,
     field: (type, data, out) =>
-      type.kind === "text" || type.kind === "uuid" ? quotedIfNeeded(data, QUOTE, out) : textWriter(type, data, out),
+      type.kind === "text" || type.kind === "uuid" ? texts(data, QUOTE, out) : textWriter(type, data, out),
   },
   adf: { escape: BACKSLASH, field: adfField },
 };

@@ -6,8 +6,10 @@ import type { Column } from "../../model/columns";
 import { sumOf } from "../../model/sum";
 import type { Encoder, FormatOptions } from "../format";
 import { Scratch } from "../scratch";
-import { COMMA, CR, DIALECTS, type Dialect, fieldRoom, LF, quotedIfNeeded } from "./dialects";
+import { DIALECTS, type Dialect, fieldRoom, texts } from "./dialects";
 import { gzipped } from "./gzip";
+
+const [COMMA, CR, LF] = [44, 13, 10];
 
 type WriterOf = (column: Column, data: Data, out: Buffer) => TextWriter;
 
@@ -32,12 +34,12 @@ function writeLines(columns: Column[], batch: Batch, writerOf: WriterOf, scratch
 function plainEncoder(dialect: Dialect): Encoder {
   return {
     head(columns) {
-      const texts = columns.map((column): Column => ({ ...column, type: { kind: "text" } }));
+      const asText = columns.map((column): Column => ({ ...column, type: { kind: "text" } }));
       const names = toBatch(
-        texts,
+        asText,
         columns.map(({ name }) => [name]),
       );
-      return writeLines(texts, names, (_, data, out) => quotedIfNeeded(data, dialect.escape, out), new Scratch());
+      return writeLines(asText, names, (_, data, out) => texts(data, dialect.escape, out), new Scratch());
     },
     body({ columns, batches }) {
       const piece = { bytes: 0, rows: 0 };

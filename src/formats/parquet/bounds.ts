@@ -1,10 +1,11 @@
-import { viewOf } from "../../model/buffers";
+import { isInt64Below, viewOf } from "../../model/buffers";
 import type { ColumnType } from "../../model/columns";
 import { LENGTH_BYTES } from "./plain";
 import { type Storage, storageOf } from "./schema";
 
 /** Longer text is cut, or a footer would hold whole documents. */
 const LONGEST_BOUND = 64;
+const SIGN = 1 << 31;
 const LAST_CODE_POINT = 0x10_ffff;
 const [FIRST_SURROGATE, AFTER_SURROGATES] = [0xd800, 0xe000];
 
@@ -31,17 +32,11 @@ const scanInt32: Scan = (values) => {
   return [least, most];
 };
 
-function isInt64Below(values: DataView, a: number, b: number): boolean {
-  const high = values.getInt32(a + 4, true);
-  const other = values.getInt32(b + 4, true);
-  return high < other || (high === other && values.getUint32(a, true) < values.getUint32(b, true));
-}
-
 const scanInt64: Scan = (values) => {
   let [least, most] = [0, 0];
   for (let at = 8, end = values.byteLength; at < end; at += 8) {
-    if (isInt64Below(values, most, at)) most = at;
-    else if (isInt64Below(values, at, least)) least = at;
+    if (isInt64Below(values, most, values, at)) most = at;
+    else if (isInt64Below(values, at, values, least)) least = at;
   }
   return [least, most];
 };
@@ -67,7 +62,11 @@ const scanFloats: Scan = (values, width) => {
 /** Negative, zero or positive, by the first unsigned byte that differs. */
 function compareBytes(values: DataView, a: number, b: number, length: number): number {
   let at = 0;
-  while (at + 4 <= length && values.getInt32(a + at, true) === values.getInt32(b + at, true)) at += 4;
+  for (; at + 4 <= length; at += 4) {
+    const first = values.getUint32(a + at);
+    const second = values.getUint32(b + at);
+    if (first !== second) return first < second ? -1 : 1;
+  }
   for (; at < length; at++) {
     const difference = values.getUint8(a + at) - values.getUint8(b + at);
     if (difference !== 0) return difference;
@@ -95,11 +94,29 @@ function isTextBelow(values: DataView, a: number, b: number): boolean {
   return (compareBytes(values, a + LENGTH_BYTES, b + LENGTH_BYTES, shared) || length - other) < 0;
 }
 
+/** A number that orders texts as their first four bytes do. */
+function leadOf(values: DataView, at: number, length: number): number {
+  if (length >= 4) return values.getInt32(at + LENGTH_BYTES) ^ SIGN;
+  let lead = SIGN;
+  for (let byte = 0; byte < length; byte++) lead ^= values.getUint8(at + LENGTH_BYTES + byte) << (24 - 8 * byte);
+  return lead;
+}
+
 const scanText: Scan = (values) => {
   let [least, most] = [0, 0];
-  for (let at = 0, end = values.byteLength; at < end; at += LENGTH_BYTES + values.getInt32(at, true)) {
-    if (isTextBelow(values, most, at)) most = at;
-    else if (isTextBelow(values, at, least)) least = at;
+  let leastLead = leadOf(values, 0, values.getInt32(0, true));
+  let mostLead = leastLead;
+  for (let at = 0, end = values.byteLength; at < end; ) {
+    const length = values.getInt32(at, true);
+    const lead = leadOf(values, at, length);
+    if (lead >= mostLead && isTextBelow(values, most, at)) {
+      most = at;
+      mostLead = lead;
+    } else if (lead <= leastLead && isTextBelow(values, at, least)) {
+      least = at;
+      leastLead = lead;
+    }
+    at += LENGTH_BYTES + length;
   }
   return [least, most];
 };

@@ -50,6 +50,7 @@ export class ColumnChunk {
   constructor(
     private readonly type: ColumnType,
     private readonly compression: Compression,
+    private readonly triesDictionary: boolean,
   ) {
     this.width = storageOf(type).width;
     this.extremes = new Extremes(type);
@@ -103,7 +104,7 @@ export class ColumnChunk {
     this.nulls += nulls;
     this.textBytes += plain.length - count * LENGTH_BYTES;
 
-    if (!this.hasPlain && type.kind !== "boolean" && rows >= FEWEST_ROWS_FOR_DICTIONARY)
+    if (this.triesDictionary && !this.hasPlain && type.kind !== "boolean" && rows >= FEWEST_ROWS_FOR_DICTIONARY)
       this.dictionary ??= new Dictionary(width);
     const dictionary = this.hasPlain ? undefined : this.dictionary;
     const indexes = scratch.takeShorts(dictionary ? count : 0);

@@ -12,6 +12,8 @@ import { MAGIC } from "./spec";
 const SLICE = { bytes: 3 * 2 ** 20, rows: 2 ** 16 };
 /** A row group is held until it is whole, and twenty copies may share 2 GB. Readers hold it decoded. */
 const ROW_GROUP = { heldBytes: 16 * 2 ** 20, decodedBytes: 256 * 2 ** 20, rows: 2 ** 20 };
+/** A column whose dictionary did not pay is tried again only so often. Trials took a third of the time. */
+const GROUPS_PER_TRIAL = 8;
 /** Smaller pages are joined, since each costs its store a call. */
 const WORTH_A_WRITE = 2 ** 16;
 
@@ -41,8 +43,11 @@ class RowGroup {
   private rows = 0;
   private decodedBytes = 0;
 
-  constructor(columns: Column[], compression: Compression) {
-    this.chunks = columns.map(({ type }) => new ColumnChunk(type, compression));
+  constructor(columns: Column[], compression: Compression, earlier: GroupSummary[]) {
+    const last = earlier.length % GROUPS_PER_TRIAL === 0 ? undefined : earlier.at(-1);
+    this.chunks = columns.map(
+      ({ type }, index) => new ColumnChunk(type, compression, last?.chunks[index]?.dictionaryBytes !== 0),
+    );
   }
 
   /** Whether it has no room for another slice. */
@@ -100,7 +105,7 @@ async function* encodeGroups(
       yield* group.write(written);
       group = undefined;
     }
-    group ??= new RowGroup(columns, compression);
+    group ??= new RowGroup(columns, compression, written);
     compressing = group.add(slice, scratch);
     // It is awaited only after the next slice is read, and never if that fails.
     compressing.catch(() => {});
