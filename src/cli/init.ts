@@ -3,10 +3,20 @@ import type { Config } from "../config/config";
 import { configFileOf } from "../config/environment";
 import { createDatabases } from "../operations/init";
 import { awaitedVariables, type InitRequest, type Made, writeProjectFiles } from "../operations/init/project-files";
+import { startShadow } from "../operations/init/shadow";
 import { commandLine, type Step, stepLines } from "./next-steps";
 import type { Flags, Outcome } from "./outcome";
 import { columns, shellWord } from "./text";
 import { withWorkspace } from "./with-workspace";
+
+/** For a control table that has its rows already. */
+export function runSteps(trigger = "Manual"): Step[] {
+  return [
+    ["check", "test every connection and row"],
+    [`run --trigger ${shellWord(trigger)}`, "copy them"],
+    ["verify", "compare the copies with their sources"],
+  ];
+}
 
 function nextSteps({ pipelines: [pipeline], triggers: [trigger] }: Config): Step[] {
   const source = pipeline?.source === undefined ? "CONNECTION" : shellWord(pipeline.source);
@@ -20,12 +30,12 @@ function nextSteps({ pipelines: [pipeline], triggers: [trigger] }: Config): Step
   ];
 }
 
-function madeLines(made: Made[]): string[] {
+export function madeLines(made: Made[]): string[] {
   const shown = (name: string): string => (path.isAbsolute(name) ? path.relative(".", name) : name);
   return columns(made.map(({ status, name, purpose }) => [status, shown(name), purpose]));
 }
 
-function outcomeOf(made: Made[], steps: Step[], flags: Flags, note: string[] = []): Outcome {
+export function outcomeOf(made: Made[], steps: Step[], flags: Flags, note: string[] = []): Outcome {
   return {
     json: { made, next: steps.map(([words]) => commandLine(words, flags)) },
     lines: [...madeLines(made), "", ...note, ...stepLines(steps, flags)],
@@ -37,6 +47,8 @@ export async function init(flags: Flags & InitRequest): Promise<Outcome> {
   const made = writeProjectFiles(file, flags);
   const awaited = awaitedVariables(file);
   const outcome = await withWorkspace(flags, async (workspace, beginWork) => {
+    const { control, triggers } = workspace.config;
+    if (control.shadowOf) return outcomeOf([...made, await startShadow(workspace)], runSteps(triggers[0]?.name), flags);
     beginWork();
     await createDatabases(workspace, (item) => made.push(item));
     return outcomeOf(made, nextSteps(workspace.config), flags);

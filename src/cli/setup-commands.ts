@@ -8,17 +8,34 @@ function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
+const FROM_NOTHING = ["source", "sink", "control", "table", "format"];
+
 export function addSetupCommands(program: Command): void {
   const command = commandsOf(program);
 
-  command("init", "write a configuration, and create the control table", async () => (await import("./init")).init)
+  command(
+    "init",
+    "write a configuration, and create the control table",
+    async () => (await import("./init-from-adf")).anyInit,
+  )
     .option("--source <connection>", "the database to copy from (default: a small sample)")
     .option("--sink <connection>", "the folder, storage account or database to copy to (default: ./lake)")
     .option("--control <connection>", "the database for the control table (default: ./tidemark.db)")
     .option("--table <name>", "the control table (default: MainControlTable)")
     .addOption(new Option("--format <format>", "of files (default: parquet)").choices(FORMAT_NAMES))
+    .addOption(new Option("--from-adf <path>", "import a factory's Git folder or ARM template").conflicts(FROM_NOTHING))
+    .addOption(
+      new Option("--shadow", "a trial: copy the control table, and redirect the sinks").conflicts(FROM_NOTHING),
+    )
     .addHelpText("after", `\n${SHORTHAND_HELP}\nConnection strings go to .env, never into the configuration.`)
-    .addHelpText("after", examples("init", 'init --source "$SHOP" --sink https://account.blob.core.windows.net'));
+    .addHelpText(
+      "after",
+      examples(
+        "init",
+        "init --from-adf ../factory --shadow",
+        'init --source "$SHOP" --sink https://account.blob.core.windows.net',
+      ),
+    );
 
   command("add", "list a source's tables in the control table", async () => (await import("./add")).add)
     .argument("<connection>", "the source, as the configuration names it")

@@ -1,19 +1,30 @@
 import type { Role } from "../connectors/connector";
 import { type ConnectionSettings, roleProblem } from "../connectors/registry";
+import type { Target } from "../connectors/sink";
 import type { FormatName } from "../formats/format";
 import { SECONDS_PER_DAY } from "../model/durations";
 import { listed } from "../model/errors";
+import type { TableName } from "../model/names";
 import { findByName, sameName } from "../model/names";
 import type { DriftPolicy } from "../model/schema-changes";
 import { type ConfigFile, DEFAULT_TRIGGER, type TimeForm, type TriggerSettings } from "./schema";
 import { mayHoldSecret } from "./secrets";
+import { asShadow } from "./shadow";
 import { resolveGraphs, type TaskGraph } from "./task-graphs";
 import { resolveTask } from "./tasks";
+import type { Template } from "./templates";
 
-export interface Pipeline {
+/** Its `container`, `folderPath` and `fileName` are patterns round a row's own. */
+export interface Pipeline
+  extends Pick<Target, "csv" | "compression" | "fileNames" | "container" | "folderPath" | "fileName"> {
   name: string;
   source?: string;
   sink?: string;
+  /** In place of `source` and `sink`, for rows that name a row of the connection table. */
+  sourceTemplate?: string;
+  sinkTemplate?: string;
+  /** Set in a trial, whose `sink` takes all rows. */
+  shadow?: { liveSink?: string };
   format: FormatName;
   times: TimeForm;
   schemaDrift: DriftPolicy;
@@ -39,8 +50,10 @@ export interface Trigger {
 
 export interface Config {
   file: string;
-  control: ConfigFile["control"];
+  /** In a trial, `table` is a copy of the live control table, `shadowOf`. */
+  control: ConfigFile["control"] & { shadowOf?: TableName };
   connections: Map<string, ConnectionSettings>;
+  templates: Map<string, Template>;
   pipelines: Pipeline[];
   triggers: Trigger[];
   /** The values of the variables whose names say that they are secret, wherever they are used. */
@@ -84,10 +97,15 @@ export function findTrigger(
 }
 
 /** Follows the references between sections, and reports those that lead nowhere. */
-export function resolveConfig(file: string, parsed: ConfigFile, report: ReportProblem): Config {
+export function resolveConfig(
+  file: string,
+  parsed: ConfigFile,
+  templates: Map<string, Template>,
+  report: ReportProblem,
+): Config {
   const connections = new Map(Object.entries(parsed.connections));
-  const checkRole = (path: string[], name: string | undefined, role: Role): void => {
-    const problem = name && roleProblem(connections, name, role);
+  const checkRole = (path: string[], name: string | undefined, role: Role, among = connections): void => {
+    const problem = name && roleProblem(among, name, role);
     if (!problem) return;
     if (mayHoldSecret(name)) report(path, "must be a name. Put the connection under connections, and its name here");
     else report(path, `is wrong: ${problem}`);
@@ -103,10 +121,21 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
     }
   }
 
-  const pipelines = Object.entries(parsed.pipelines).map(([name, settings]) => {
-    checkRole(["pipelines", name, "source"], settings.source, "source");
-    checkRole(["pipelines", name, "sink"], settings.sink, "sink");
-    return { name, ...settings };
+  for (const name of templates.keys()) {
+    if (connections.has(name) || name.includes("/"))
+      report(["connectionTemplates", name], "needs a name with no /, and that no connection has");
+  }
+  if (templates.size > 0 && !parsed.control.connectionTable)
+    report(["control", "connectionTable"], "is missing. Name the table whose rows fill the templates");
+
+  const withTemplates = new Map([...connections, ...Object.entries(parsed.connectionTemplates)]);
+  const pipelines = Object.entries(parsed.pipelines).map(([name, settings]): Pipeline => {
+    const end = (role: "source" | "sink"): Partial<Pipeline> => {
+      const given = settings[role];
+      if (role === "source" || !parsed.shadow) checkRole(["pipelines", name, role], given, role, withTemplates);
+      return given && templates.has(given) ? { [role]: undefined, [`${role}Template`]: given } : {};
+    };
+    return { name, ...settings, ...end("source"), ...end("sink") };
   });
   if (pipelines.length > 0 && !parsed.control.table) report(["control", "table"], "is missing. Add it");
   const hasOnlyTasks = Object.keys(parsed.tasks).length > 0 && Object.keys(parsed.triggers).length === 0;
@@ -129,5 +158,7 @@ export function resolveConfig(file: string, parsed: ConfigFile, report: ReportPr
     const slotIsStated = trigger && parsed.triggers[trigger.name]?.slot !== undefined;
     return resolveTask(name, settings, { file, connections, slotIsStated }, report);
   });
-  return { file, control: parsed.control, connections, pipelines, triggers, graphs: resolveGraphs(tasks, report) };
+  const graphs = resolveGraphs(tasks, report);
+  const config = { file, control: parsed.control, connections, templates, pipelines, triggers, graphs };
+  return parsed.shadow ? asShadow(config, parsed.shadow, report) : config;
 }

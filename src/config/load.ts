@@ -7,7 +7,9 @@ import { reportFoldedComments } from "./folded-sql";
 import { keyPath, plainWords, reportIssues } from "./problems";
 import { configSchema } from "./schema";
 import { namesSecret } from "./secrets";
+import { dropLockedSinks } from "./shadow";
 import { reportSyntax } from "./syntax";
+import { templateSecrets, templatesIn, withSamples } from "./templates";
 import { MEGABYTE, readText } from "./text-file";
 import { type Environment, VARIABLE, variableProblem } from "./variables";
 
@@ -72,12 +74,16 @@ export function loadConfig(given: string, environment: Environment): Config {
 
   reportSyntax(text, document, reportAt);
   reportFoldedComments(text, checked(document), report);
-  const [values, unfilled] = fillVariables(valuesOf(checked(document), file), environment, report);
+  const written = valuesOf(checked(document), file);
+  dropLockedSinks(written, environment);
+  const [values, unfilled] = fillVariables(withSamples(written, report), environment, report);
   const reportIfFilled: ReportProblem = (at, problem) => unfilled.has(at.join()) || report(at, problem);
   const parsed = configSchema.safeParse(values, { error: plainWords, reportInput: true });
   reportIssues(parsed.error?.issues ?? [], reportIfFilled);
   const secrets = [...text.matchAll(VARIABLE)].flatMap(
     ([, name = ""]) => (namesSecret(name) && environment[name]) || [],
   );
-  return checked({ ...resolveConfig(file, parsed.data ?? checked(parsed.data), reportIfFilled), secrets });
+  const data = parsed.data ?? checked(parsed.data);
+  const config = resolveConfig(file, data, templatesIn(written, data.connectionTemplates, environment), reportIfFilled);
+  return checked({ ...config, secrets: [...secrets, ...templateSecrets(text, environment)] });
 }

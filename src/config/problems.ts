@@ -47,7 +47,7 @@ export function reportIssues(issues: z.core.$ZodIssue[], report: ReportProblem):
     }
     for (const key of issue.keys) {
       // Inside { }, a comma ends an unquoted value, and the rest of a password becomes a key without one.
-      if (issue.path[0] === "connections" && issue.input?.[key] === null)
+      if (/^(connection|shadow)/.test(String(issue.path[0])) && issue.input?.[key] === null)
         report(issue.path, "has a key without a value. Remove it, or put quotes round a value that holds a comma");
       else report([...issue.path, key], issue.message);
     }

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { connectionSettings } from "../connectors/registry";
+import { FILE_NAMINGS } from "../connectors/sink";
 import { MOST_PARTS } from "../connectors/slices";
-import { FORMAT_NAMES } from "../formats/format";
+import { COMPRESSIONS, CSV_DIALECTS, FORMAT_NAMES } from "../formats/format";
+import { DATE_HELP, isDateForm, misspeltDate } from "../model/dated-names";
 import { parseDuration, parseIncrement, SECONDS_PER_DAY } from "../model/durations";
 import { parseTableName, type TableName } from "../model/names";
 import { DRIFT_POLICIES } from "../model/schema-changes";
@@ -37,11 +39,24 @@ function parseRetention(text: string): number {
 export const TIME_FORMS = ["microseconds", "text"] as const;
 export type TimeForm = (typeof TIME_FORMS)[number];
 
+const tableName = parsedBy(
+  (text): TableName => parseTableName(text) ?? reject("must be a name such as dbo.MainControlTable"),
+);
+
+/** A part of a file's location, which can hold the row's own value for it. */
+function pattern(key: string): z.ZodType<string, string | number> {
+  return parsedBy((text) => {
+    const isKnown = (form: string): boolean => isDateForm(form) || [key, "schema", "table"].includes(form);
+    const stray =
+      [...text.matchAll(/\{([^{}]*)\}/g)].find(([, form = ""]) => !isKnown(form))?.[0] ?? misspeltDate(text);
+    return stray ? reject(`has ${stray}, which is not {${key}}, {schema}, {table} or a date. ${DATE_HELP}`) : text;
+  });
+}
+
 const control = z.strictObject({
   connection: name,
-  table: parsedBy(
-    (text): TableName => parseTableName(text) ?? reject("must be a name such as dbo.MainControlTable"),
-  ).optional(),
+  table: tableName.optional(),
+  connectionTable: tableName.optional(),
   migrate: z.enum(["auto", "manual"]).default("auto"),
   ledgerPrefix: z
     .string()
@@ -55,6 +70,12 @@ const pipeline = z.strictObject({
   source: name.optional(),
   sink: name.optional(),
   format: z.enum(FORMAT_NAMES).default("parquet"),
+  csv: z.enum(CSV_DIALECTS).default("rfc4180"),
+  compression: z.enum(COMPRESSIONS).optional(),
+  fileNames: z.enum(FILE_NAMINGS).default("portable"),
+  container: pattern("container").optional(),
+  folderPath: pattern("folderPath").optional(),
+  fileName: pattern("fileName").optional(),
   times: z.enum(TIME_FORMS).default("microseconds"),
   schemaDrift: z.enum(DRIFT_POLICIES).default("carry"),
   maxConcurrentCopies: count(100).prefault(20),
@@ -93,9 +114,11 @@ function section<Entry extends z.ZodType>(entry: Entry): z.ZodType<Record<string
 export const configSchema = z.strictObject({
   control,
   connections: section(connectionSettings),
+  connectionTemplates: section(connectionSettings).prefault({}),
   pipelines: section(pipeline).prefault({}),
   triggers: section(trigger).prefault({}),
   tasks: section(task).prefault({}),
+  shadow: connectionSettings.optional(),
 });
 
 export type ConfigFile = z.output<typeof configSchema>;

@@ -1,3 +1,4 @@
+import { digest } from "../model/digest";
 import { messageOf, reworded } from "../model/errors";
 import type { Surroundings } from "./connector";
 import type { Database } from "./database";
@@ -13,6 +14,13 @@ interface Roles {
   control: Database;
 }
 
+interface Arrangements {
+  /** The settings of a connection that is made of a template. */
+  fill?(name: string): Promise<ConnectionSettings | undefined>;
+  /** In a trial, all that may be opened for writing. */
+  onlySink?: string;
+}
+
 /** The configured connections, each opened on first use and then shared. */
 export class Connections {
   private readonly shared = new Map<string, Promise<Source | Sink | ScriptRunner>>();
@@ -20,7 +28,13 @@ export class Connections {
   constructor(
     private readonly settings: Map<string, ConnectionSettings>,
     private readonly surroundings: Surroundings,
+    private readonly arrangements: Arrangements = {},
   ) {}
+
+  /** Of a configured connection, or of one that the connection table makes of a template. */
+  async settingsOf(name: string): Promise<ConnectionSettings | undefined> {
+    return this.settings.get(name) ?? this.arrangements.fill?.(name);
+  }
 
   source(name: string): Promise<Source> {
     return this.share("source", name);
@@ -41,7 +55,7 @@ export class Connections {
 
   /** Never shared, so that long reads cannot keep the ledger from renewing their leases. The caller closes it. */
   control(name: string): Promise<Database> {
-    return this.open("control", name);
+    return this.open("control", name, this.settings.get(name));
   }
 
   async close(): Promise<void> {
@@ -49,24 +63,35 @@ export class Connections {
     this.shared.clear();
   }
 
-  private share<Role extends "source" | "sink" | "scripts">(role: Role, name: string): Promise<Roles[Role]> {
-    const key = `${role} ${name}`;
-    const opening = this.shared.get(key) ?? this.open(role, name);
+  private async share<Role extends "source" | "sink" | "scripts">(role: Role, name: string): Promise<Roles[Role]> {
+    const { onlySink = name } = this.arrangements;
+    if (role !== "source" && name !== onlySink)
+      throw new Error(
+        `This is a trial, which writes nothing to "${name}". To cut over, remove shadow from the configuration.`,
+      );
+    const settings = await this.settingsOf(name);
+    // An edit of the connection table makes another connection of the same name.
+    const key = `${role} ${name} ${digest([settings])}`;
+    const opening = this.shared.get(key) ?? this.open(role, name, settings);
     this.shared.set(key, opening);
     opening.catch(() => this.shared.delete(key));
     return opening as Promise<Roles[Role]>;
   }
 
-  private async open<Role extends keyof Roles>(role: Role, name: string): Promise<Roles[Role]> {
-    const settings = this.settings.get(name);
+  private async open<Role extends keyof Roles>(
+    role: Role,
+    name: string,
+    settings?: ConnectionSettings,
+  ): Promise<Roles[Role]> {
     const open = settings && connectorFor(settings)[role];
     if (!open) throw new Error(`The ${role} cannot be opened: ${roleProblem(this.settings, name, role)}.`);
+    const where = this.settings.has(name) ? `connections.${name}` : "its template, and its row of the connection table";
     try {
       return (await open(settings, this.surroundings)) as Roles[Role];
     } catch (error) {
       throw reworded(
         error,
-        `Connection "${name}" cannot be opened: ${messageOf(error).replace(/\.$/, "")}. Check connections.${name}.`,
+        `Connection "${name}" cannot be opened: ${messageOf(error).replace(/\.$/, "")}. Check ${where}.`,
       );
     }
   }

@@ -1,4 +1,4 @@
-import type { FormatName } from "../formats/format";
+import type { FormatName, FormatOptions } from "../formats/format";
 import type { Rows } from "../model/batches";
 import type { Column } from "../model/columns";
 import type { TableName } from "../model/names";
@@ -14,8 +14,11 @@ export interface TableTarget {
   evolve: boolean;
 }
 
-/** Where a control-table row sends its data: to a table, or else to files. */
-export interface Target {
+export const FILE_NAMINGS = ["portable", "adf"] as const;
+
+/** Where a control-table row sends its data: to a table, or else to files, whose names may hold date placeholders. */
+export interface Target extends FormatOptions {
+  fileNames?: (typeof FILE_NAMINGS)[number];
   table?: TableTarget;
   container?: string;
   folderPath?: string;
@@ -38,7 +41,9 @@ export interface OutputRequest {
   /** The number of this copy among the object's published ones. */
   sequence: number;
   /** A delta adds to the earlier output; a full load takes its place. */
-  delta?: { high: string | null };
+  delta?: { high: string | null; start?: string | null; nameRepeats?: boolean };
+  /** Fills the dates in a file's names. */
+  slot?: string;
   /** The `location` of the output that a full load takes the place of. */
   earlier?: unknown;
   /** Set for one of several parts, which `join` will put together. The index counts from 0. */
@@ -81,6 +86,8 @@ export interface Setup {
  */
 export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   plan(request: OutputRequest): Output;
+  /** Whether something stands under the name of this output already. */
+  isTaken?(output: Output): Promise<boolean>;
   /** Whether the rows must end in a column that ranks their watermarks. */
   needsRank?(output: Output): boolean;
   /** What must change in the sink before it can take these columns. Done with no read open, which it could wait for. */

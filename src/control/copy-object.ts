@@ -7,6 +7,8 @@ import { digest } from "../model/digest";
 import { parseIncrement } from "../model/durations";
 import { displayName, type TableName } from "../model/names";
 import { DRIFT_POLICIES, type DriftPolicy } from "../model/schema-changes";
+import { connectionOf, NAME_COLUMNS } from "./connection-names";
+import { FILE_OPTIONS, inShadow, parseFileTarget } from "./file-target";
 import { parsePartitioning } from "./partitioning";
 import type { ControlRow, RowSummary } from "./row";
 import { Settings } from "./settings";
@@ -39,7 +41,7 @@ export interface CopyObject {
 }
 
 const DELTA_OPTIONS = ["waterMarkIncrement", "deduplicate", "watermarkColumns"];
-const OWN_OPTIONS = [...DELTA_OPTIONS, "timeout", "stallTimeout", "schemaDrift", "times", "parts"];
+const OWN_OPTIONS = [...DELTA_OPTIONS, ...FILE_OPTIONS, "timeout", "stallTimeout", "schemaDrift", "times", "parts"];
 const MOST_WATERMARK_COLUMNS = 8;
 
 function tableOf(settings: Settings): TableName | undefined {
@@ -94,25 +96,23 @@ function parseRelation(row: ControlRow, isDelta: boolean): Relation {
   throw source.problem("table", `${fault}. Name a table, or set CopySourceSettings.sqlReaderQuery`);
 }
 
-function parseTarget(row: ControlRow, pipeline: Pipeline, drift: DriftPolicy): Target {
-  const sink = Settings.of(row, "SinkObjectSettings");
-  const table = tableOf(sink);
-  return {
+function parseTarget(row: ControlRow, pipeline: Pipeline, options: Settings, drift: DriftPolicy): Target {
+  const table = tableOf(Settings.of(row, "SinkObjectSettings"));
+  const target = {
     table: table && parseTableTarget(row, table, drift === "evolve"),
-    container: sink.text("container") ?? sink.text("fileSystem"),
-    folderPath: sink.text("folderPath"),
-    fileName: sink.text("fileName"),
-    defaultName: objectName(row),
-    format: pipeline.format,
+    ...parseFileTarget(row, options, pipeline, objectName(row)),
   };
+  return pipeline.shadow ? inShadow(target, row, pipeline.shadow.liveSink) : target;
 }
 
 function connectionName(row: ControlRow, pipeline: Pipeline, role: "source" | "sink"): string {
-  const column = role === "source" ? "SourceConnectionSettingsName" : "SinkConnectionSettingsName";
-  const name = row[column]?.trim() || pipeline[role];
-  if (name === undefined)
-    throw new Error(`The row has no ${role}. Set ${column}, or pipelines.${pipeline.name}.${role}.`);
-  return name;
+  const column = NAME_COLUMNS[role];
+  const name = connectionOf(pipeline, role, row[column]);
+  if (name !== undefined) return name;
+  const remedy = pipeline[`${role}Template`]
+    ? " to a Name in the connection table"
+    : `, or pipelines.${pipeline.name}.${role}`;
+  throw new Error(`The row has no ${role}. Set ${column}${remedy}.`);
 }
 
 /** Throws an error that names the column and key if the row cannot be run. */
@@ -121,7 +121,7 @@ export function parseObject(row: ControlRow, pipeline: Pipeline): CopyObject {
   const options = loading.child("tidemark");
   options.allowOnly(OWN_OPTIONS);
   const drift = options.choice("schemaDrift", DRIFT_POLICIES) ?? pipeline.schemaDrift;
-  const target = parseTarget(row, pipeline, drift);
+  const target = parseTarget(row, pipeline, options, drift);
   // A script may delete the lookback's rows, to have them loaded again.
   const mayReload = target.table?.preCopyScript !== undefined && !target.table.upsert;
   const delta = parseDelta(loading, pipeline.deduplicate && !mayReload);

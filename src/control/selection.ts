@@ -1,8 +1,9 @@
-import { parse } from "jsonc-parser";
 import type { Pipeline, Trigger } from "../config/config";
 import { listed, Refusal } from "../model/errors";
+import { JsonFault, parseJson } from "../model/json";
 import { sameName } from "../model/names";
 import { didYouMean } from "../model/suggestions";
+import { connectionOf } from "./connection-names";
 import { objectName } from "./copy-object";
 import { type Only, pickIds } from "./only";
 import { mayAskForParts } from "./partitioning";
@@ -25,12 +26,19 @@ export interface Selection {
   leftOut: number[];
 }
 
+function jsonList(cell: string): string[] | undefined {
+  try {
+    const node = parseJson(cell);
+    return node?.type === "array" ? node.children?.map(({ value }) => String(value ?? "")) : undefined;
+  } catch (error) {
+    if (error instanceof JsonFault) return undefined;
+    throw error;
+  }
+}
+
 /** ADF only searches this cell as text, so people also write bare, quoted and comma-separated names. */
 export function triggerNames(cell: string | null): string[] {
-  const errors: [] = [];
-  const value: unknown = parse(cell ?? "", errors, { allowTrailingComma: true });
-  const names =
-    errors.length === 0 && Array.isArray(value) ? value.map(String) : (cell ?? "").split(/[[\]"'‘’“”,;\r\n]/);
+  const names = jsonList(cell ?? "") ?? (cell ?? "").split(/[[\]"'‘’“”,;\r\n]/);
   return names.map((name) => name.trim()).filter(Boolean);
 }
 
@@ -71,7 +79,7 @@ function isOf(pipeline: Pipeline, row: RowSummary): boolean {
 }
 
 function toObject(row: RowSummary, pipeline: Pipeline): SelectedObject {
-  const source = row.SourceConnectionSettingsName?.trim() || pipeline.source;
+  const source = connectionOf(pipeline, "source", row.SourceConnectionSettingsName);
   return {
     id: row.Id,
     name: objectName(row),

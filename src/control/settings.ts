@@ -50,6 +50,11 @@ export class Settings {
     return text.trim() === "" ? undefined : text;
   }
 
+  /** For a delimiter, which may be blank. */
+  exactly(key: string): unknown {
+    return this.find(key)?.value;
+  }
+
   parsed<T>(key: string, parse: (text: string) => T): T | undefined {
     const text = this.text(key);
     try {

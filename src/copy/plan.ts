@@ -1,5 +1,5 @@
 import type { Connections } from "../connectors/connections";
-import type { OutputRequest, StagingKey } from "../connectors/sink";
+import type { OutputRequest, Sink, StagingKey } from "../connectors/sink";
 import type { Portion } from "../connectors/slices";
 import { type CopyObject, sourceKey } from "../control/copy-object";
 import { START_KEY } from "../control/stored-watermark";
@@ -13,6 +13,10 @@ export interface PlanRequest extends WindowRequest {
   staging: StagingKey;
   /** The last output of a full load. */
   earlier?: Output;
+  /** Dates the names of files. */
+  slot?: string;
+  /** Where earlier windows from the same start ended. ADF's name for such a window would repeat. */
+  usedEnds?: (string | null)[];
 }
 
 /** What one copy reads and where it writes, as plain data. */
@@ -33,6 +37,20 @@ export interface Plan
   outputRequest: OutputRequest;
   /** For a part: which rows it has. */
   portion?: Portion;
+}
+
+/** ADF names a file after the stored watermarks before and after it. A repair's window has been written before. */
+async function namedAsByAdf(
+  sink: Sink,
+  output: OutputRequest,
+  { repair, usedEnds = [] }: PlanRequest,
+  start: string | null,
+  { window, move }: WindowPlan,
+): Promise<OutputRequest["delta"]> {
+  if (repair) return { start: window.low, high: window.high, nameRepeats: true };
+  const delta = { start, high: window.high };
+  const wasUsed = usedEnds.includes(move?.to ?? start);
+  return { ...delta, nameRepeats: wasUsed || (await sink.isTaken?.(sink.plan({ ...output, delta }))) };
 }
 
 /** Reads the source's metadata and highest watermark. Writes nothing. */
@@ -59,13 +77,16 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     ));
   const windowed = watermark && (await planWindow(watermark, request, delta));
   const sink = await connections.sink(object.sink);
-  const outputRequest = {
+  const outputRequest: OutputRequest = {
     target,
     staging,
     sequence: progress.sequence + 1,
     delta: windowed && { high: windowed.window.high },
     earlier: request.earlier?.location,
+    slot: request.slot,
   };
+  if (delta && windowed && target.fileNames === "adf")
+    outputRequest.delta = await namedAsByAdf(sink, outputRequest, request, delta.start, windowed);
   const output = sink.plan(outputRequest);
   const ranked = sink.needsRank?.(output) ?? false;
   return {

@@ -1,9 +1,10 @@
+import { hasSameDates, isDated, slotOf } from "../connectors/files/dated-targets";
 import type { StagingKey } from "../connectors/sink";
 import { type CopyObject, seriesKey, targetKey } from "../control/copy-object";
 import type { Claim, Lease } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import type { Memory } from "../ledger/memory";
-import { listOutputs } from "../ledger/outputs";
+import { listOutputs, windowEnds } from "../ledger/outputs";
 import type { SealedCopy } from "../ledger/seals";
 import { offerSchema } from "../ledger/source-schemas";
 import { retryTransient } from "../model/retry";
@@ -58,15 +59,32 @@ export function patiently<T>(
   return retryTransient(() => withWatchdog(object.stallSeconds, outer, ask), outer);
 }
 
+/** What the ledger knows that the output's name depends on. */
+async function namingOf(
+  ledger: Ledger,
+  claim: Claim,
+  object: CopyObject,
+): Promise<Pick<PlanRequest, "earlier" | "slot" | "usedEnds">> {
+  const { objectId, repair } = claim;
+  const { target, delta } = object;
+  if (delta) {
+    const usedEnds = target.fileNames === "adf" ? await windowEnds(ledger, objectId, delta.start) : undefined;
+    return { slot: claim.slot, usedEnds };
+  }
+  const outputs = await listOutputs(ledger, objectId, seriesKey(object), isDated(target) ? undefined : 1);
+  // A repair mends the output that was compared, whatever today's date.
+  const slot = (repair && slotOf(outputs[0]?.location)) ?? claim.slot;
+  return { slot, earlier: outputs.find(({ location }) => hasSameDates(target, slot, location)) };
+}
+
 export async function planClaimed(
   { workspace, ledger, claim, staging, signal }: Holding,
   row: Pick<PlanRequest, "object" | "lookbacks" | "progress">,
   missing?: MissingRows,
 ): Promise<PlannedCopy> {
   const { object, progress } = row;
-  const [earlier] = object.delta ? [] : await listOutputs(ledger, claim.objectId, seriesKey(object), 1);
   const repair = missing && { low: missing.low, includesNull: missing.includesNull };
-  const request = { ...row, staging, earlier, repair };
+  const request = { ...row, staging, ...(await namingOf(ledger, claim, object)), repair };
   return {
     object,
     plan: await patiently(object, signal, (signal) => planCopy(workspace.connections, request, signal)),

@@ -1,5 +1,9 @@
+import { findPipeline } from "../config/config";
+import { SHADOW_SINK } from "../config/shadow";
+import { findTemplate } from "../config/templates";
 import { connectorFor } from "../connectors/registry";
 import type { Sink } from "../connectors/sink";
+import { connectionOf } from "../control/connection-names";
 import { abandonedThrough } from "../ledger/abandoned";
 import { readSinkNames } from "../ledger/control-rows";
 import { type Pruning, pruneOutputs, pruneRuns } from "../ledger/prune-history";
@@ -27,11 +31,17 @@ export interface Pruned {
 
 /** A database that nothing names as a sink may be a source, which is never opened for writing. */
 export async function sinkNames({ config, ledger }: Workspace): Promise<string[]> {
-  const used = new Set([...config.pipelines.map(({ sink }) => sink), ...(await readSinkNames(await ledger()))]);
-  return [...config.connections].flatMap(([name, settings]) => {
+  if (config.control.shadowOf) return [SHADOW_SINK];
+  const ofRows = (await readSinkNames(await ledger())).flatMap((row) => {
+    const pipeline = findPipeline(config, row.pipeline?.trim() ?? "");
+    return (pipeline && connectionOf(pipeline, "sink", row.name)) ?? [];
+  });
+  const used = new Set([...config.pipelines.flatMap(({ sink }) => sink ?? []), ...ofRows]);
+  const configured = [...config.connections].flatMap(([name, settings]) => {
     const { sink, source } = connectorFor(settings);
     return sink && (used.has(name) || !source) ? [name] : [];
   });
+  return [...new Set([...configured, ...[...used].filter((name) => findTemplate(config.templates, name))])];
 }
 
 /** A chore for each object that has staging in the sink. It gives how many files or tables went. */

@@ -3,13 +3,17 @@ import path from "node:path";
 import type { TokenCredential } from "@azure/identity";
 import type { Config } from "../config/config";
 import { type Redact, redactor } from "../config/secrets";
+import { SHADOW_SINK } from "../config/shadow";
+import { filledName, findTemplate } from "../config/templates";
 import { Connections } from "../connectors/connections";
 import { defaultCredential } from "../connectors/default-credential";
+import type { ConnectionSettings } from "../connectors/registry";
 import { Ledger } from "../ledger/ledger";
 import { prepareLedger } from "../ledger/migrate";
 import type { SeatsOf } from "../ledger/seats";
 import { messageOf } from "../model/errors";
 import { retryTransient } from "../model/retry";
+import { ConnectionTable } from "./connection-table";
 import { Occupancy } from "./occupancy";
 
 export interface WorkspaceOptions {
@@ -52,7 +56,9 @@ export class Workspace {
   /** Undefined if no connection has a limit. */
   readonly seatsOf?: SeatsOf;
   readonly now: () => Date;
-  private readonly redact: Redact;
+  private redact: Redact;
+  /** The configured connections and all that templates have given, by their JSON. */
+  private readonly secretive: Map<string, ConnectionSettings>;
   private readonly hurried = new AbortController();
   private found?: Ledger;
 
@@ -60,17 +66,23 @@ export class Workspace {
     readonly config: Config,
     { credential = defaultCredential(), now = () => new Date() }: WorkspaceOptions = {},
   ) {
-    this.connections = new Connections(config.connections, {
-      folder: path.dirname(config.file),
-      credential,
-      leaseSeconds: config.control.lease,
-    });
+    const table = new ConnectionTable(config, () => this.ledger(), now);
+    this.connections = new Connections(
+      config.connections,
+      { folder: path.dirname(config.file), credential, leaseSeconds: config.control.lease },
+      {
+        fill: async (name) => this.hidingSecrets(await table.fill(name)),
+        onlySink: config.control.shadowOf && SHADOW_SINK,
+      },
+    );
     const seatsOf: SeatsOf = (source) => {
-      const settings = config.connections.get(source);
+      const settings = config.connections.get(source) ?? findTemplate(config.templates, source)?.template.sample;
       return settings && "maxConcurrentCopies" in settings ? settings.maxConcurrentCopies : undefined;
     };
-    if ([...config.connections.keys()].some(seatsOf)) this.seatsOf = seatsOf;
+    const ofTemplates = [...config.templates.keys()].map((template) => filledName(template, ""));
+    if ([...config.connections.keys(), ...ofTemplates].some(seatsOf)) this.seatsOf = seatsOf;
     this.now = now;
+    this.secretive = new Map(config.connections);
     this.redact = redactor(config);
   }
 
@@ -95,6 +107,14 @@ export class Workspace {
   async close(): Promise<void> {
     this.hurry();
     await Promise.all([this.connections.close(), this.found?.database.close()]);
+  }
+
+  /** A row of the connection table may hold a password itself. */
+  private hidingSecrets(settings: ConnectionSettings | undefined): ConnectionSettings | undefined {
+    const key = JSON.stringify(settings);
+    if (settings && !this.secretive.has(key))
+      this.redact = redactor({ ...this.config, connections: this.secretive.set(key, settings) });
+    return settings;
   }
 
   private async findLedger(): Promise<Ledger> {

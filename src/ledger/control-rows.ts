@@ -104,9 +104,10 @@ export async function moveWatermark(ledger: Ledger, db: Db, id: number, move: Wa
   }
 }
 
-export async function readSinkNames(ledger: Ledger): Promise<string[]> {
+/** Each sink that rows name, with the pipeline of those rows. */
+export async function readSinkNames(ledger: Ledger): Promise<{ pipeline: string | null; name: string | null }[]> {
   if (!ledger.settings.table) return [];
+  const pipeline = textOf(ledger, "TopLevelPipelineName").as("pipeline");
   const name = textOf(ledger, "SinkConnectionSettingsName").as("name");
-  const rows = await ledger.query((db) => db.selectFrom("control").select(name).distinct().execute());
-  return rows.flatMap((row) => row.name?.trim() ?? []);
+  return ledger.query((db) => db.selectFrom("control").select([pipeline, name]).distinct().execute());
 }

@@ -20,6 +20,7 @@ export interface Claim extends Lease {
   name: string;
   pipeline: string;
   triggerName: string;
+  slot: string;
   forced: boolean;
   /** The last attempt that forced the object, or 0. */
   forcedIn: number;
@@ -86,7 +87,7 @@ async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
     .innerJoin("objects", "objects.id", "run_objects.object_id")
     .innerJoin("runs", "runs.id", "run_objects.run_id")
     .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced_in", "lookback_seconds"])
-    .select(["kind", "repair_from", "split", "split_run_id", "split_attempt"])
+    .select(["runs.slot", "kind", "repair_from", "split", "split_run_id", "split_attempt"])
     .where("run_objects.run_id", "=", runId)
     .where("run_objects.object_id", "=", objectId)
     .executeTakeFirstOrThrow();
@@ -102,6 +103,7 @@ async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
     name: row.name,
     pipeline: row.pipeline,
     triggerName: row.trigger_name,
+    slot: row.slot,
     forced: row.forced_in === attempt,
     forcedIn: row.forced_in,
     lookbackSeconds: row.lookback_seconds ?? undefined,

@@ -32,6 +32,8 @@ export class Ledger {
     if (!settings.table) return new Ledger(database, NO_CONTROL_TABLE, settings);
     const control = await database.findTable(settings.table, new Kysely({ dialect: database.dialect }));
     const name = displayName(settings.table);
+    if (!control && settings.shadowOf)
+      throw new Refusal(`This is a trial, and ${name} has not been made yet. Run "tidemark init --shadow".`);
     if (!control) {
       throw new Refusal(
         `Connection "${settings.connection}" has no table ${name}. Check control.table, and that the login may read it.`,

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { CompiledQuery } from "kysely";
 import { messageOf, Refusal, TransientError } from "../model/errors";
-import { displayName, sameName } from "../model/names";
+import { displayName, findByName, sameName } from "../model/names";
 import { type Ledger, NO_CONTROL_TABLE } from "./ledger";
 import { MIGRATIONS, migrationsAfter, missingControlColumns } from "./migrations";
 import { type Db, LEDGER_TABLES } from "./tables";
@@ -38,8 +38,13 @@ export async function migrate(ledger: Ledger): Promise<CompiledQuery[]> {
     });
   } catch (error) {
     if (error instanceof TransientError) throw error;
+    const { control, settings } = ledger;
+    const forView =
+      settings.table && !findByName(control.columns, "IsLastTriggerSuccessful", String)
+        ? ` If ${displayName(control.name)} is a view, add LastTriggeredTimestamp and IsLastTriggerSuccessful to its table and to it.`
+        : "";
     throw new Refusal(
-      `The ledger cannot be created or updated: ${messageOf(error)}\nHave a DBA run what "tidemark migrate --print" gives.`,
+      `The ledger cannot be created or updated: ${messageOf(error)}\nHave a DBA run what "tidemark migrate --print" gives.${forView}`,
     );
   }
 }

@@ -55,3 +55,17 @@ export async function listOutputs(ledger: Ledger, objectId: number, series: stri
     rows: Number(row.row_count),
   }));
 }
+
+/** Where the published windows ended that began at this stored watermark. */
+export async function windowEnds(ledger: Ledger, objectId: number, start: string | null): Promise<(string | null)[]> {
+  const rows = await ledger.query((db) =>
+    db
+      .selectFrom("outputs")
+      .select("range_end")
+      .where("object_id", "=", objectId)
+      .where("range_start", start === null ? "is" : "=", start)
+      .where("location", "is not", null)
+      .execute(),
+  );
+  return rows.map((row) => row.range_end);
+}

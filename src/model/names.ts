@@ -30,3 +30,9 @@ export function parseTableName(text: string): TableName | undefined {
   const [, schema, table] = QUALIFIED_NAME.exec(text.trim()) ?? [];
   return table === undefined ? undefined : { schema: schema && unquote(schema), table: unquote(table) };
 }
+
+/** The reverse of `parseTableName`. */
+export function writeTableName({ schema, table }: TableName): string {
+  const quoted = (part: string): string => (/^\w+$/.test(part) ? part : `[${part.replaceAll("]", "]]")}]`);
+  return displayName({ schema: schema && quoted(schema), table: quoted(table) });
+}

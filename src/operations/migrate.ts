@@ -1,4 +1,4 @@
-import { roleProblem } from "../connectors/registry";
+import { connectorFor } from "../connectors/registry";
 import type { Setup } from "../connectors/sink";
 import { sinkNames } from "../copy/prune";
 import type { Workspace } from "../copy/workspace";
@@ -17,7 +17,8 @@ async function sinkSetups(workspace: Workspace): Promise<MigrationReport["sinks"
   const setups: MigrationReport["sinks"] = [];
   for (const connection of await sinkNames(workspace)) {
     // Only a database has anything to set up, and opening any other store could sign in to it.
-    if (roleProblem(config.connections, connection, "scripts")) continue;
+    const settings = await connections.settingsOf(connection);
+    if (!settings || !connectorFor(settings).scripts) continue;
     const setup = await (await connections.sink(connection)).setup?.();
     if (setup) setups.push({ connection, ...setup });
   }

@@ -39,7 +39,9 @@ export function requireGraph(config: Config, root: string): TaskGraph {
 }
 
 /** The connections in which tasks keep receipts. */
-export function receiptConnections({ graphs }: Config): Set<string> {
+export function receiptConnections({ graphs, control }: Config): Set<string> {
+  // A trial runs no SQL.
+  if (control.shadowOf) return new Set();
   const works = graphs.flatMap(({ tasks }) => tasks.map(({ work }) => work));
   return new Set(works.flatMap((work) => ("script" in work && work.script.transactional ? work.connection : [])));
 }

@@ -94,13 +94,16 @@ class BlobStore implements FileStore<StagedBlocks[]> {
     return (await this.properties(path))?.etag ?? null;
   }
 
-  async commit({ path, format, staging, replaced }: FileCommit<StagedBlocks[]>): Promise<void> {
+  async commit({ path, format, options, staging, replaced }: FileCommit<StagedBlocks[]>): Promise<void> {
     const { tag } = staging[0] as StagedBlocks;
     try {
       await this.blob(path).commitBlockList(blockIds(staging), {
         conditions: replaced === null ? { ifNoneMatch: "*" } : { ifMatch: replaced },
         metadata: { tidemark: tag },
-        blobHTTPHeaders: { blobContentType: CONTENT_TYPES[format] },
+        blobHTTPHeaders: {
+          blobContentType:
+            format === "csv" && options?.compression === "gzip" ? "application/gzip" : CONTENT_TYPES[format],
+        },
       });
     } catch (error) {
       if (!OVERTAKEN.has(codeOf(error) ?? "")) rethrow(error);

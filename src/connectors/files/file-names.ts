@@ -1,16 +1,19 @@
-import type { FormatName } from "../../formats/format";
+import type { FormatName, FormatOptions } from "../../formats/format";
 import type { OutputRequest, Target } from "../sink";
+import { datedTarget } from "./dated-targets";
 
 export const STAGING_FOLDER = ".tidemark";
 
 const FORMAT_OF_EXTENSION: Record<string, FormatName> = { parquet: "parquet", csv: "csv", txt: "csv" };
-const KNOWN_EXTENSION = /^(.*)\.(parquet|csv|txt)$/is;
+const KNOWN_EXTENSION = /^(.*)\.(parquet|(?:csv|txt)(?:\.gz)?)$/is;
 const OTHER_FORMAT = /\.(json|jsonl|avro|orc|xml|xlsx?|tsv|gz|bz2|zip)$/i;
 
 function segments(key: string, text = ""): string[] {
   const parts = text.split(/[/\\]/).filter((part) => part !== "" && part !== ".");
   // Windows and Blob Storage drop the dots and spaces at the end of a name, so `.. ` is `..` there.
-  if (parts.some((part) => /^[. ]+$|\p{Cc}/u.test(part) || part === STAGING_FOLDER)) {
+  if (
+    parts.some((part) => /^[. ]+$|\p{Cc}/u.test(part) || part.toLowerCase().replace(/[. ]+$/, "") === STAGING_FOLDER)
+  ) {
     throw new Error(
       `SinkObjectSettings.${key} must stay inside the sink. Remove any "..", "${STAGING_FOLDER}" or control character.`,
     );
@@ -34,11 +37,25 @@ export function partPath(path: string[], number: string): string[] {
   ];
 }
 
+/** ADF's name for a delta. A watermark may be any text, and a folder on Windows cannot hold a colon. */
+function adfName(fileName: string, { start, high }: NonNullable<OutputRequest["delta"]>, isBlob: boolean): string {
+  const unfit = isBlob || process.platform !== "win32" ? /[/\\\p{Cc}]/gu : /[/\\\p{Cc}:*?"<>|]/gu;
+  const bounds = [start, high].map((bound) => (bound ?? "").slice(0, 40).toWellFormed().replace(unfit, "_"));
+  return [fileName, ...bounds].join("-").replace(/[. ]+$/, (end) => "_".repeat(end.length));
+}
+
+function optionsOf({ compression, csv }: Target, format: FormatName, isZipped: boolean): FormatOptions {
+  if (format === "parquet") return { compression };
+  return { csv, compression: isZipped || compression === "gzip" ? "gzip" : "none" };
+}
+
 /** The file's path below the sink's root, in parts, and its format. */
 export function nameFile(
-  { target, sequence, delta }: OutputRequest,
+  request: OutputRequest,
   needsContainer: boolean,
-): { path: string[]; format: FormatName } {
+): { path: string[]; format: FormatName; options: FormatOptions } {
+  const { sequence, delta } = request;
+  const target = datedTarget(request.target, request.slot);
   const given = segments("fileName", target.fileName);
   const container = segments("container", target.container);
   if (needsContainer && container.length === 0) {
@@ -46,14 +63,24 @@ export function nameFile(
   }
   const fileName =
     (namesOnlyFolder(target) ? undefined : given.pop()) ?? `${portable(target.defaultName)}.${target.format}`;
-  if (OTHER_FORMAT.test(fileName)) {
+  const [known, stem = fileName, extension = target.format] = KNOWN_EXTENSION.exec(fileName) ?? [];
+  if (!known && OTHER_FORMAT.test(fileName)) {
     throw new Error(
       `SinkObjectSettings.fileName "${fileName}" names a format that is not written. End it in .parquet or .csv.`,
     );
   }
-  const [, stem = fileName, extension = target.format] = KNOWN_EXTENSION.exec(fileName) ?? [];
-  const folder = [...container, ...segments("folderPath", target.folderPath), ...given];
-  const high = portable((delta?.high ?? "").replace(/(?<=\d)[-:](?=\d)/g, "")).slice(0, 40);
-  const name = delta ? `${stem}-${String(sequence).padStart(6, "0")}${high && `-${high}`}.${extension}` : fileName;
-  return { path: [...folder, name], format: FORMAT_OF_EXTENSION[extension.toLowerCase()] ?? target.format };
+  const [kind = "", zipped] = extension.toLowerCase().split(".");
+  const format = FORMAT_OF_EXTENSION[kind] ?? target.format;
+  const options = optionsOf(target, format, zipped !== undefined);
+  const number = `-${String(sequence).padStart(6, "0")}`;
+
+  let name: string;
+  if (target.fileNames === "adf") {
+    name = delta ? adfName(fileName, delta, needsContainer) + (delta.nameRepeats ? number : "") : fileName;
+  } else {
+    const high = portable((delta?.high ?? "").replace(/(?<=\d)[-:](?=\d)/g, "")).slice(0, 40);
+    name = delta ? `${stem}${number}${high && `-${high}`}.${extension}` : fileName;
+    if (format === "csv" && options.compression === "gzip" && !zipped) name += ".gz";
+  }
+  return { path: [...container, ...segments("folderPath", target.folderPath), ...given, name], format, options };
 }

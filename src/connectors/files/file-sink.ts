@@ -1,4 +1,11 @@
-import { encodeFile, type FormatName, loadEncoder, type Piece, type StoredFile } from "../../formats/format";
+import {
+  encodeFile,
+  type FormatName,
+  type FormatOptions,
+  loadEncoder,
+  type Piece,
+  type StoredFile,
+} from "../../formats/format";
 import type { Batch, Rows } from "../../model/batches";
 import type { Column } from "../../model/columns";
 import { fewAtATime } from "../../model/few-at-a-time";
@@ -47,11 +54,13 @@ export interface FileVersion {
 export interface FileLocation {
   paths: string[][];
   format: FormatName;
+  options?: FormatOptions;
+  /** Whose dates its names have. */
+  slot?: string;
 }
 
-interface FileOutput {
+interface FileOutput extends Omit<FileLocation, "paths"> {
   path: string[];
-  format: FormatName;
   staging: StagingKey;
   replaces: boolean;
   /** Whether each part has a file of its own. */
@@ -71,6 +80,7 @@ interface StagedFile<Staging> {
 export interface FileCommit<Staging> {
   path: string[];
   format: FormatName;
+  options?: FormatOptions;
   staging: Staging;
   /** The version of the file that this one replaces. */
   replaced: string | null;
@@ -101,15 +111,19 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
   constructor(private readonly store: FileStore<Staging>) {}
 
   plan(request: OutputRequest): FileOutput {
-    const { target, staging, delta, part } = request;
+    const { target, staging, delta, part, slot } = request;
     if (target.table && !target.fileName) {
       throw new Error(
         "SinkObjectSettings names a table, but the sink holds files. Set fileName, or use a database as the sink.",
       );
     }
-    const { path, format } = nameFile(request, this.store.needsContainer);
+    const named = nameFile(request, this.store.needsContainer);
     const earlier = (request.earlier as FileLocation | undefined)?.paths ?? [];
-    return { path, format, staging, replaces: !delta, isFolder: namesOnlyFolder(target), part: part?.index, earlier };
+    return { ...named, slot, staging, replaces: !delta, isFolder: namesOnlyFolder(target), part: part?.index, earlier };
+  }
+
+  async isTaken({ path }: FileOutput): Promise<boolean> {
+    return (await this.store.version(path)) !== null;
   }
 
   async stage(output: FileOutput, rows: Rows, signal: AbortSignal): Promise<Staged<StagedFile<Staging>[]> | null> {
@@ -117,7 +131,7 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
     // An empty full load is still written: it must replace the rows of the last one.
     const content = output.replaces && part === undefined ? rows : await unlessEmpty(rows);
     if (!content) return null;
-    const encoder = await loadEncoder(output.format);
+    const encoder = await loadEncoder(output.format, output.options);
     const body = part === undefined || isFolder ? undefined : encoder.body(content);
     const path =
       part !== undefined && isFolder ? partPath(output.path, String(part + 1).padStart(4, "0")) : output.path;
@@ -149,7 +163,7 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
       : [await store.holds(path, bodies)];
     if (held.includes(false)) throw new StagingLost(`A part that was staged for ${store.locate(path)} is gone`);
     if (isFolder) return files;
-    const encoder = await loadEncoder(output.format);
+    const encoder = await loadEncoder(output.format, output.options);
     const pieces = files.map(({ piece }) => piece as Piece);
     const file = { head: encoder.head(columns), bodies, tail: encoder.tail(columns, pieces) };
     return [{ path, staging: await store.join(path, output.staging, file, signal) }];
@@ -157,10 +171,10 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
 
   async prepare(planned: FileOutput, staged: StagedFile<Staging>[]): Promise<Prepared<FilePublication<Staging>>> {
     const { store } = this;
-    const { format, replaces } = planned;
+    const { format, options, slot, replaces } = planned;
     const files = await fewAtATime(staged, FILES_AT_ONCE, async ({ path, staging }) => {
       const replaced = await store.version(path);
-      if (replaced === null || replaces) return { path, format, staging, replaced };
+      if (replaced === null || replaces) return { path, format, options, staging, replaced };
       throw new Error(
         `${store.locate(path)} exists, and a delta never overwrites. Move it, or give this row its own fileName.`,
       );
@@ -173,7 +187,7 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
       if (version !== null) outdated.push({ path, version });
     }
     const output = store.locate(paths.length > 1 ? partPath(planned.path, "*") : (paths[0] as string[]));
-    const location: FileLocation = { paths, format };
+    const location: FileLocation = { paths, format, options, slot };
     return { publication: { files, outdated }, output, location, repeatable: replaces };
   }
 

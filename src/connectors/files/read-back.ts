@@ -1,4 +1,4 @@
-import { DamagedFile, type Decoder, type FormatName, loadDecoder, type StoredFile } from "../../formats/format";
+import { DamagedFile, type Decoder, loadDecoder, type StoredFile } from "../../formats/format";
 import type { Column } from "../../model/columns";
 import { fewAtATime } from "../../model/few-at-a-time";
 import {
@@ -25,7 +25,7 @@ interface Surveyed {
 
 async function survey(
   store: Store,
-  { path, format, output }: { path: string[]; format: FormatName; output: number },
+  { path, format, options, output }: Omit<FileLocation, "paths"> & { path: string[]; output: number },
   { columns: expected, signal }: ReadBackRequest,
 ): Promise<Surveyed> {
   async function decode<T>(use: (decoder: Decoder, file: StoredFile) => Promise<T>): Promise<T> {
@@ -33,7 +33,7 @@ async function survey(
     const file = await store.open(path, signal);
     if (!file) throw new PieceLost("is gone");
     try {
-      return await use(await loadDecoder(format), file);
+      return await use(await loadDecoder(format, options), file);
     } catch (error) {
       throw error instanceof DamagedFile ? new PieceLost(`is damaged: ${error.message}`) : error;
     } finally {
@@ -64,8 +64,8 @@ function comparedForm({ name, type }: Column, held: Column[]): ComparedColumn {
 }
 
 export async function readBackFiles(store: Store, request: ReadBackRequest): Promise<ReadBack> {
-  const files = (request.locations as FileLocation[]).flatMap(({ paths, format }, output) =>
-    paths.map((path) => ({ path, format, output })),
+  const files = (request.locations as FileLocation[]).flatMap(({ paths, ...form }, output) =>
+    paths.map((path) => ({ ...form, path, output })),
   );
   const surveyed = await fewAtATime(files, FILES_AT_ONCE, (file) => survey(store, file, request));
   const readable = surveyed.flatMap(({ columns }) => (columns ? [columns] : []));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
-import { maxConcurrentCopies, timeZone } from "../sql/settings";
+import { maxConcurrentCopies, password, timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
 import { postgresSyntax } from "./syntax";
 
@@ -9,6 +9,7 @@ export const postgresSettings = z.strictObject({
   connectionString: z.string().regex(/^postgres(ql)?:\/\//, {
     error: "must be a URL, as in postgres://login:password@host:5432/database?sslmode=verify-full",
   }),
+  password,
   stagingSchema,
   timeZone,
   maxConcurrentCopies,

@@ -37,9 +37,15 @@ class Pool extends pg.Pool {
   }
 }
 
-export async function openPool({ connectionString }: PostgresSettings, overrides?: pg.PoolConfig): Promise<pg.Pool> {
+/** The driver lets the URL's password win over any other, even if it has none. */
+function urlOf({ connectionString, password }: PostgresSettings): string {
+  if (password === undefined) return connectionString;
+  return `${connectionString}${connectionString.includes("?") ? "&" : "?"}password=${encodeURIComponent(password)}`;
+}
+
+export async function openPool(settings: PostgresSettings, overrides?: pg.PoolConfig): Promise<pg.Pool> {
   const pool = new Pool({
-    connectionString,
+    connectionString: urlOf(settings),
     application_name: "Tidemark",
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,

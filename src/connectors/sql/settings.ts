@@ -12,3 +12,6 @@ export const maxConcurrentCopies = z
   .transform(Number)
   .refine((count) => Number.isInteger(count) && count >= 1 && count <= 1_000, { error: NOT_A_LIMIT })
   .optional();
+
+/** Apart from the connection string, where any character is safe. */
+export const password = z.string().min(1).optional();

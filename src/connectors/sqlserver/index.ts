@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Connector } from "../connector";
-import { maxConcurrentCopies, timeZone } from "../sql/settings";
+import { maxConcurrentCopies, password, timeZone } from "../sql/settings";
 import { stagingSchema } from "../tables/settings";
 import { sqlServerSyntax } from "./syntax";
 
@@ -25,6 +25,7 @@ export const sqlserverSettings = z
       .optional(),
     server: z.string().min(1).optional(),
     database: z.string().min(1).optional(),
+    password,
     stagingSchema,
     timeZone,
     maxConcurrentCopies,

@@ -12,12 +12,13 @@ const MOST_CONNECTIONS = 500;
 const PACKET_BYTES = 15_872;
 
 function poolConfig(settings: SqlServerSettings, credential: TokenCredential): mssql.config {
-  const { connectionString, server, database } = settings;
+  const { connectionString, server, database, password } = settings;
   const config = mssql.ConnectionPool.parseConnectionString(connectionString ?? `Server=${server}`);
   const signsInWithEntra = connectionString === undefined || ENTRA_SIGN_IN.test(connectionString);
   return {
     ...config,
     ...(database && { database }),
+    ...(password && { password }),
     ...(signsInWithEntra && { authentication: { type: "token-credential", options: { credential } } }),
     // The default costs a round trip before every statement.
     validateConnection: "socket",

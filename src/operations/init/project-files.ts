@@ -53,7 +53,7 @@ function draftOf(request: InitRequest, folder: string): Draft {
   return { connections: connections as Draft["connections"], table, format };
 }
 
-function textIfAny(file: string): string | undefined {
+export function textIfAny(file: string): string | undefined {
   if (!fs.existsSync(file)) return undefined;
   const text = fs.statSync(file).isFile() ? fs.readFileSync(file, "utf8") : undefined;
   // Lines added to UTF-16 would spoil it.
@@ -93,7 +93,7 @@ function append(file: string, lines: string[], purpose: string, mode?: number): 
   return [{ name: file, purpose, status: before === undefined ? "created" : "updated" }];
 }
 
-function writeSecrets(lines: string[], envFile: string): Made[] {
+export function writeSecrets(lines: string[], envFile: string): Made[] {
   const ignoreFile = path.join(path.dirname(envFile), ".gitignore");
   const isIgnored = lines.length === 0 || /^\/?\.env\*?\s*$/m.test(textIfAny(ignoreFile) ?? "");
   return [

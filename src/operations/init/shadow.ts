@@ -1,0 +1,20 @@
+import { SHADOW_TEXT } from "../../adf/config-text";
+import type { Workspace } from "../../copy/workspace";
+import { cloneControlTable } from "../../ledger/shadow-table";
+import { Refusal } from "../../model/errors";
+import { displayName } from "../../model/names";
+import { retryTransient } from "../../model/retry";
+import type { Made } from "./project-files";
+
+/** Gives a trial its copy of the control table, unless it has one. */
+export async function startShadow({ config, connections }: Workspace): Promise<Made> {
+  const { connection, table, shadowOf } = config.control;
+  if (!shadowOf || !table)
+    throw new Refusal(
+      `${config.file} has no shadow, and init never edits your file. Add this at its end:\n${SHADOW_TEXT}`,
+    );
+  const database = await retryTransient(() => connections.control(connection));
+  const isNew = await cloneControlTable(database, config.control).finally(() => database.close());
+  const purpose = `the trial's copy of ${displayName(shadowOf)}`;
+  return { name: displayName(table), purpose, status: isNew ? "created" : "kept" };
+}

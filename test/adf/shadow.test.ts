@@ -1,0 +1,106 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describeOn, onEveryEngine, postgres, sqlite } from "../support/engines";
+import { createSite, delta, PIPELINE, statuses } from "../support/site";
+import { copyTask, factory, gitFiles, inVault, project, scheduled, service } from "./factories";
+
+const DELTA = { DataLoadingBehaviorSettings: delta("update_timestamp", "2024-06-01") };
+
+function filesUnder(folder) {
+  const names = fs.readdirSync(folder, { recursive: true }).map((name) => name.replaceAll(path.sep, "/"));
+  return names.filter((name) => fs.statSync(path.join(folder, name)).isFile()).sort();
+}
+
+onEveryEngine((engine) => {
+  test("a trial moves no live watermark, and writes to no live file or table, even in the live store", async () => {
+    const site = await createSite(engine, { twoColumns: true });
+    await site.createTable("t");
+    await site.createTable("live");
+    await site.addObject("t", DELTA);
+    await site.addObject("t", { SinkConnectionSettingsName: "lake", SinkObjectSettings: site.file("t.csv", "raw") });
+    await site.addObject("t", site.intoTable("live", { preCopyScript: `delete from ${site.db.table("live")}` }));
+    await site.addObject("t", { SinkObjectSettings: { folderPath: "../../lake", fileName: "t.csv" } });
+    await site.addObject("t", { CopyEnabled: 0 });
+    const live = async () => [
+      await site.db.query(`select * from ${site.control} order by Id`),
+      await site.db.query(`select * from ${site.db.table("live")}`),
+    ];
+    const before = await live();
+
+    fs.appendFileSync(site.configFile, `shadow: ${JSON.stringify(site.lake.settings)}\n`);
+    await expect(site.run()).rejects.toThrow('Run "tidemark init --shadow"');
+    expect(await site.cli("init", "--shadow")).toMatchObject({ code: 0 });
+    expect(statuses(await site.run())).toEqual({ 1: "copied", 2: "copied", 3: "copied", 4: "failed" });
+    expect(filesUnder(site.lake.root)).toEqual([
+      `tidemark-shadow/dw/${site.dw.schema}.live-3.parquet`,
+      "tidemark-shadow/lake/lake/raw/t.csv",
+      "tidemark-shadow/lake/lake/t-000001-20240603T000000.parquet",
+    ]);
+    expect(await live()).toEqual(before);
+
+    // Cut-over: the same slot, from the live watermark, with nothing remembered of the trial.
+    site.configure();
+    expect((await site.run({ only: [1] })).objects).toMatchObject([{ status: "copied", rows: 2 }]);
+  });
+});
+
+test("a trial runs no task's SQL, tidies no live sink, and cannot be given a database", async () => {
+  const site = await createSite(sqlite);
+  await site.createTable("t");
+  await site.addObject("t", DELTA);
+  expect(await site.cli("init", "--shadow")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("shadow: { type: folder"),
+  });
+  const config = `${fs.readFileSync(site.configFile)}tasks: { wipe: { connection: erp, sql: delete from t } }\n`;
+  fs.writeFileSync(site.configFile, `${config}shadow: { type: sqlite, path: a.db }`);
+  expect((await site.cli("init")).stderr).toContain("shadow.type must be a store of files");
+
+  fs.writeFileSync(site.configFile, `${config}shadow: { type: folder, path: trial }`);
+  expect((await site.cli("init", "--json")).json.made).toContainEqual(
+    expect.objectContaining({ name: "dbo.tidemark_shadow_control", status: "created" }),
+  );
+  expect((await site.run()).objects).toMatchObject([{ rows: 2 }]);
+  expect((await site.cli("task", "run", "wipe", "--json")).json.tasks).toMatchObject([
+    { status: "failed", error: expect.stringContaining("trial") },
+  ]);
+  expect(await site.db.query("select * from t")).toHaveLength(3);
+  expect((await site.cli("prune", "--json")).json.sinks).toEqual([{ connection: "shadow", staging: 0 }]);
+  expect(await site.cli("verify")).toMatchObject({ code: 0 });
+});
+
+describeOn(postgres, (engine) => {
+  test("from a factory to a trial's first load, with no secret of the live sink", async () => {
+    const site = await createSite(engine);
+    await site.createTable("t");
+    await site.addObject("t", DELTA);
+    const database = service("AzurePostgreSql", { connectionString: inVault("db") });
+    const definitions = factory({
+      linkedService: { Meta: database, Erp: database },
+      trigger: { Daily: scheduled({ frequency: "Day" }, PIPELINE) },
+    });
+    const { cli, write, folder } = project(
+      gitFiles({ ...definitions, pipeline: copyTask(PIPELINE, { table: site.config.control.table }) }),
+    );
+
+    await cli("init", "--from-adf", "adf");
+    const waiting = await cli("init", "--from-adf", "adf", "--shadow");
+    expect(waiting).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/Fill in.*META_CONNECTION_STRING.*init --shadow/s),
+    });
+    expect(waiting.stdout).not.toContain("LAKE_ACCOUNT_KEY");
+    write(
+      ".env",
+      ["META", "ERP"].map((name) => `${name}_CONNECTION_STRING='${site.db.settings.connectionString}'`).join("\n"),
+    );
+    expect(await cli("init", "--shadow")).toMatchObject({ code: 0 });
+    expect((await cli("run", "--trigger", "Daily", "--json")).json.objects).toMatchObject([
+      { status: "copied", rows: 2 },
+    ]);
+    expect(filesUnder(path.join(folder, "shadow"))).toEqual([
+      "tidemark-shadow/Lake/lake/t.parquet-2024-06-01-2024-06-03T00:00:00",
+    ]);
+    expect(await site.watermark(1)).toBe("2024-06-01");
+  });
+});
