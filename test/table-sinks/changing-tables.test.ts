@@ -166,6 +166,14 @@ describeOn(postgres, (engine) => {
     expect(await outcomes(site)).toEqual([60_000]);
   });
 
+  test("of several columns that the server parses, the refused one is named", async () => {
+    const site = await createSite(sqlite, { sinkEngine: engine });
+    await site.db.run("create table t (a text, b text, c text); insert into t values ('1.5', 'private', '{1}')");
+    await site.dw.run(`create table ${site.dw.table("copy")} (a numeric, b inet, c int[])`);
+    await site.addObject("t", site.intoTable("copy"));
+    expect(await outcomes(site)).toEqual(['Column "b" holds a value that the sink refuses as inet (SQLSTATE 22P02).']);
+  });
+
   test("a change between types that travel as text is drift", async () => {
     const site = await createSite(engine);
     await site.db.run(`create table ${site.db.table("t")} (v jsonb)`);

@@ -223,6 +223,13 @@ onEveryEngine((engine) => {
     expect([await column(site), await stagingTables(site)]).toEqual([[..."ABCD"], []]);
   });
 
+  test("receipts that were dropped between two copies of one process are made again", async () => {
+    const site = await siteWith((site) => site.intoTable("copy"));
+    await site.run();
+    await site.dw.run(`drop table ${site.dw.table("tidemark_receipts")}`);
+    expect([await outcome(site, { force: true }), await column(site)]).toEqual([3, [..."AABBCC"]]);
+  });
+
   test("settings that cannot work fail naming the key", async () => {
     const site = await siteWith((site) => site.intoTable("absent", {}));
     await site.dw.run(

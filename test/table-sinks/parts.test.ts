@@ -25,6 +25,7 @@ async function copyInParts(engine) {
     sink,
     table: site.dw.table("copy"),
     run: site.dw.run,
+    qualified: site.dw.table,
     settings: {},
     columns: [ID, NAME],
     async stage(...parts) {
@@ -85,6 +86,18 @@ onEveryEngine((engine) => {
     const refusal = await copy.load([tied], [tied]).catch((error) => error);
     expect(refusal).toBeInstanceOf(PublicationRejected);
     expect(refusal.message).toMatch(/1 of the keys in "id" occur more than once/);
+  });
+
+  test("staging that has lost its rows, as in a crash, is neither joined nor published", async () => {
+    const copy = await copyInParts(engine);
+    await copy.load([[1, "old"]]);
+    copy.settings = { preCopyScript: `delete from ${copy.table}` };
+    const parts = await copy.stage([[2, "b"]], [[3, "c"]]);
+    const publication = await copy.join(parts);
+    await copy.run(`delete from ${copy.qualified(parts[1].name)}`);
+    await expect(copy.join(parts)).rejects.toThrow(StagingLost);
+    await expect(copy.publish(publication)).rejects.toThrow(PublicationRejected);
+    expect([await copy.rows(), await copy.fences()]).toEqual([["1old"], []]);
   });
 
   test("parts are lost when discarded, refused, or staged for other columns", async () => {

@@ -1,5 +1,7 @@
+import type { ColumnData } from "../../model/batches";
+import { bitAt, contentBytes, viewOf, WORD } from "../../model/buffers";
 import type { ColumnType } from "../../model/columns";
-import { readMagnitude, Strings, Ticks, type Values, viewOf, WORD } from "../tables/values";
+import { readMagnitude, Ticks } from "../tables/values";
 import { bytesCopier, type Field, type Framing, type Put, uuidCopier } from "../tables/wire-rows";
 
 const NULL_MARK = Uint8Array.of(255, 255, 255, 255);
@@ -21,7 +23,7 @@ export function copyFraming(columns: number): Framing {
 }
 
 /** A value goes after its length. `most` bounds one value, apart from the `extra` bytes that they take together. */
-function field(values: Values, most: number, putValue: Put, extra = 0): Field {
+function field(values: ColumnData, most: number, putValue: Put, extra = 0): Field {
   const put: Put = (wire, at, row) => {
     const end = putValue(wire, at + 4, row);
     wire.view.setInt32(at, end - at - 4);
@@ -31,7 +33,7 @@ function field(values: Values, most: number, putValue: Put, extra = 0): Field {
 }
 
 /** Integers and floats, whose bytes only change their order. */
-function swapped(values: Values, size: number): Field {
+function swapped(values: ColumnData, size: number): Field {
   const from = viewOf(values.values);
   return field(values, size, ({ view }, at, row) => {
     for (let done = 0; done < size; done += 4)
@@ -41,7 +43,7 @@ function swapped(values: Values, size: number): Field {
 }
 
 /** Integers of up to 32 bits, in a type that may be wider than theirs. */
-function smallIntegers(values: Values, size: number, origin = 0): Field {
+function smallIntegers(values: ColumnData, size: number, origin = 0): Field {
   const numbers: Int32Array = values.values;
   return field(values, size, ({ view }, at, row) => {
     const number = (numbers[row] as number) - origin;
@@ -52,7 +54,7 @@ function smallIntegers(values: Values, size: number, origin = 0): Field {
   });
 }
 
-function microseconds(values: Values, origin: number): Field {
+function microseconds(values: ColumnData, origin: number): Field {
   const ticks = new Ticks(values);
   const [originHigh, originLow] = [Math.floor(origin / WORD), origin % WORD];
   return field(values, 8, ({ view }, at, row) => {
@@ -65,7 +67,7 @@ function microseconds(values: Values, origin: number): Field {
 }
 
 /** A numeric is digits of base 10,000, which are aligned at the decimal point. */
-function numerics(values: Values, scale: number): Field {
+function numerics(values: ColumnData, scale: number): Field {
   const from = viewOf(values.values);
   const words = new Uint32Array(4);
   const digits = new Uint16Array(MOST_NUMERIC_DIGITS);
@@ -96,21 +98,21 @@ function numerics(values: Values, scale: number): Field {
   });
 }
 
-export function jsonbField(values: Values): Field {
+export function jsonbField(values: ColumnData): Field {
   const copy = bytesCopier(values);
   const put: Put = (wire, at, row) => {
     wire.bytes[at] = JSONB_VERSION;
     return copy(wire, at + 1, row);
   };
-  return field(values, 1, put, new Strings(values).all().length);
+  return field(values, 1, put, contentBytes(values));
 }
 
 /** The values in COPY's binary form of the type. */
-export function copyField(type: ColumnType, values: Values): Field {
+export function copyField(type: ColumnType, values: ColumnData): Field {
   switch (type.kind) {
     case "boolean":
       return field(values, 1, ({ bytes }, at, row) => {
-        bytes[at] = (values.values[row >> 3] >> (row & 7)) & 1;
+        bytes[at] = bitAt(values.values, row);
         return at + 1;
       });
     case "integer":
@@ -121,7 +123,7 @@ export function copyField(type: ColumnType, values: Values): Field {
       return numerics(values, type.scale);
     case "text":
     case "binary":
-      return field(values, 0, bytesCopier(values), new Strings(values).all().length);
+      return field(values, 0, bytesCopier(values), contentBytes(values));
     case "uuid":
       return field(values, 16, uuidCopier(values, UUID_PLACES));
     case "date":

@@ -1,9 +1,10 @@
+import type { ColumnData } from "../../model/batches";
 import { doesNotFit } from "../../model/cell-text";
 import type { ColumnType } from "../../model/columns";
 import { scaleDecimal } from "../../model/decimals";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
-import { everyRow, Strings, type Values } from "../tables/values";
+import { everyRow, Strings } from "../tables/values";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
 import { copyField, jsonbField } from "./binary-copy";
 import { tableReference } from "./names";
@@ -48,7 +49,7 @@ const COLUMNS = `
 /** The types that travel as text, and whose binary form is that text. */
 const TAKEN_AS_TEXT = ["text", "bpchar", "character varying", "name", "json", "jsonb"];
 
-function checkText(type: ColumnType, values: Values): void {
+function checkText(type: ColumnType, values: ColumnData): void {
   const strings = new Strings(values);
   if (strings.all().includes(0) && !everyRow(values, (row) => !strings.text(row).includes("\0")))
     throw new ValueError("has the character U+0000, which PostgreSQL cannot store");

@@ -52,10 +52,11 @@ export async function load(
   const sql = `drop table if exists ${table}; create unlogged table ${table} (${stagingDefinitions(loaded)});
     copy ${table} from stdin (format binary, freeze)`;
   const rows = new WireRows(batches);
-  await pipeline(rows.chunks(copyFraming(columns.length)), client.query(copyFrom(sql))).catch((error) => {
+  const copy = client.query(copyFrom(sql));
+  await pipeline(rows.chunks(copyFraming(columns.length)), copy).catch((error) => {
     throw refusal(error, blamedColumn(error, columns));
   });
-  rows.rethrowFault();
+  rows.confirm(copy.rowCount);
   const unparsed = columns.filter(({ parse }) => parse);
   if (unparsed.length > 0) await parseColumns(client, table, unparsed);
 }

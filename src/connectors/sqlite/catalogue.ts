@@ -1,9 +1,9 @@
+import { cellsIn } from "../../model/batches";
 import { formatCell } from "../../model/cell-text";
 import type { Cell, ColumnType } from "../../model/columns";
 import { sameNumber } from "../../model/conversions";
 import { ValueError } from "../../model/errors";
 import type { TableName } from "../../model/names";
-import { cellsIn } from "../tables/values";
 import { CREATED_MARK, type Session, type TableColumn, type TableShape } from "../tables/writer";
 import { collationOf, keyForm } from "./keys";
 import { affinityOf, keepsText, toNumber, typeOfDeclared } from "./types";

@@ -1,9 +1,9 @@
 import type Sqlite from "better-sqlite3";
+import { cellsIn } from "../../model/batches";
 import type { TableName } from "../../model/names";
 import type { Sink } from "../sink";
 import { doubleQuote } from "../sql/reader";
 import { TableSink } from "../tables/table-sink";
-import { cellsIn } from "../tables/values";
 import { CREATED_MARK, type Result, type Session, stagingDefinitions } from "../tables/writer";
 import { describeTable } from "./catalogue";
 import { rethrow } from "./errors";
@@ -15,7 +15,7 @@ function tableReference({ table }: TableName): string {
   return doubleQuote(table);
 }
 
-function sessionOn(database: Sqlite.Database, signal: AbortSignal): Session {
+function sessionOn(database: Sqlite.Database, signal: AbortSignal, spoil: () => void): Session {
   const run = (sql: string, parameters: unknown[]): Result => {
     const statement = database.prepare(sql);
     if (statement.reader) return { rows: statement.all(parameters) as Result["rows"], changed: 0 };
@@ -24,6 +24,8 @@ function sessionOn(database: Sqlite.Database, signal: AbortSignal): Session {
   return {
     run: (sql, parameters = []) => whenUnlocked(() => run(sql, parameters), signal),
     async runScript(sql) {
+      // Its pragmas and temporary tables would stay on the connection.
+      spoil();
       database.exec("savepoint before_script").exec(sql);
       try {
         return Boolean(database.exec("release before_script"));
@@ -58,15 +60,27 @@ export async function openAnchor(file: string): Promise<Sqlite.Database> {
 export async function sqliteSink(file: string): Promise<Sink> {
   const anchor = await openAnchor(file);
 
+  /** A new connection parses the whole schema, so one is kept for the next session. */
+  let spare: Sqlite.Database | undefined;
+
   /** Closing the connection rolls back what was not committed. */
   async function session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
-    const database = openFile(file);
-    addKeyFunction(database);
+    const database = spare ?? openFile(file);
+    if (!spare) addKeyFunction(database);
+    spare = undefined;
+    let spoilt = false;
+    const spoil = (): void => {
+      spoilt = true;
+    };
     try {
-      return await work(sessionOn(database, signal)).catch(rethrow);
+      return await work(sessionOn(database, signal, spoil));
+    } catch (error) {
+      spoil();
+      return rethrow(error);
     } finally {
-      database.close();
+      if (spoilt || spare || !anchor.open) database.close();
+      else spare = database;
     }
   }
 
@@ -100,6 +114,9 @@ export async function sqliteSink(file: string): Promise<Sink> {
     insert: (table, columns, select) =>
       `insert into ${tableReference(table)} (${columns.map(({ name }) => doubleQuote(name)).join(", ")}) ${select}`,
     grants: [],
-    close: async () => void anchor.close(),
+    async close() {
+      spare?.close();
+      anchor.close();
+    },
   });
 }

@@ -29,10 +29,15 @@ function addColumn(bulk: BulkLoad, { name, stagedAs }: StagedColumn): void {
 }
 
 /** The driver describes the columns and frames the packets. The rows bypass it, since it rounds decimals and times. */
-function send(connection: Connection, table: TableName, columns: StagedColumn[], rows: WireRows): Promise<void> {
+function send(
+  connection: Connection,
+  table: TableName,
+  columns: StagedColumn[],
+  rows: WireRows,
+): Promise<number | undefined> {
   return new Promise((resolve, reject) => {
-    const bulk = connection.newBulkLoad(tableReference(table), { lockTable: true, keepNulls: true }, (error) =>
-      error ? reject(error) : resolve(),
+    const bulk = connection.newBulkLoad(tableReference(table), { lockTable: true, keepNulls: true }, (error, stored) =>
+      error ? reject(error) : resolve(stored),
     );
     for (const column of columns) addColumn(bulk, column);
     const chunks = rows.chunks({ head: bulk.getColMetaData(), rowMark: ROW_TOKEN, tail: bulk.createDoneToken() });
@@ -58,9 +63,10 @@ export async function bulkLoad(
   const stop = (): void => cut(connection);
   connection.on("errorMessage", keep);
   signal.addEventListener("abort", stop);
+  let stored: number | undefined;
   try {
     signal.throwIfAborted();
-    await send(connection, table, columns, rows);
+    stored = await send(connection, table, columns, rows);
   } catch (error) {
     // Some of the request may be unsent.
     connection.close();
@@ -71,5 +77,5 @@ export async function bulkLoad(
     connection.off("errorMessage", keep);
     lender.release(connection);
   }
-  rows.rethrowFault();
+  rows.confirm(stored);
 }

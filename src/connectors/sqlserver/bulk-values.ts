@@ -1,6 +1,8 @@
+import type { ColumnData } from "../../model/batches";
+import { bitAt, viewOf, WORD } from "../../model/buffers";
 import type { ColumnType } from "../../model/columns";
 import { DAY_OF_YEAR_ONE, TICK_DIGITS } from "../../model/moments";
-import { offsetsOf, readMagnitude, Strings, Ticks, type Values, viewOf, WORD } from "../tables/values";
+import { offsetsOf, readMagnitude, Strings, Ticks } from "../tables/values";
 import { bytesCopier, type Field, type Put, uuidCopier } from "../tables/wire-rows";
 
 const NULL_OF_FIXED = Uint8Array.of(0);
@@ -11,7 +13,7 @@ const SLACK = 4;
 const UUID_PLACES = [6, 4, 2, 0, 11, 9, 16, 14, 19, 21, 24, 26, 28, 30, 32, 34];
 
 /** A value goes after its size. `putValue` may spill over by up to `SLACK` bytes, which the next value overwrites. */
-function fixed(values: Values, size: number, putValue: (...args: Parameters<Put>) => unknown): Field {
+function fixed(values: ColumnData, size: number, putValue: (...args: Parameters<Put>) => unknown): Field {
   const put: Put = (wire, at, row) => {
     wire.bytes[at] = size;
     putValue(wire, at + 1, row);
@@ -20,7 +22,7 @@ function fixed(values: Values, size: number, putValue: (...args: Parameters<Put>
   return { values, room: values.length * (1 + size) + SLACK, put, nullMark: NULL_OF_FIXED };
 }
 
-function sized(values: Values, room: number, putValue: Put): Field {
+function sized(values: ColumnData, room: number, putValue: Put): Field {
   const put: Put = (wire, at, row) => {
     const end = putValue(wire, at + 2, row);
     wire.view.setUint16(at, end - at - 2, true);
@@ -30,7 +32,7 @@ function sized(values: Values, room: number, putValue: Put): Field {
 }
 
 /** A `max` value is a mark for "length unknown", then chunks that end with an empty one. */
-function chunked(values: Values, room: number, putValue: Put): Field {
+function chunked(values: ColumnData, room: number, putValue: Put): Field {
   const put: Put = (wire, at, row) => {
     const end = putValue(wire, at + 12, row);
     wire.view.setInt32(at, -2, true);
@@ -66,7 +68,7 @@ function asUtf16(strings: Strings): Put {
   };
 }
 
-function copied(values: Values, size: number): Field {
+function copied(values: ColumnData, size: number): Field {
   const from = viewOf(values.values);
   return fixed(values, size, ({ view }, at, row) => {
     for (let done = 0; done < size; done += 4) view.setInt32(at + done, from.getInt32(row * size + done, true), true);
@@ -74,7 +76,7 @@ function copied(values: Values, size: number): Field {
 }
 
 /** Integers of up to 32 bits, in a type that may be wider than theirs. */
-function smallIntegers(values: Values, size: number, origin = 0): Field {
+function smallIntegers(values: ColumnData, size: number, origin = 0): Field {
   const numbers: Int32Array = values.values;
   return fixed(values, size, ({ view }, at, row) => {
     const number = (numbers[row] as number) - origin;
@@ -83,7 +85,7 @@ function smallIntegers(values: Values, size: number, origin = 0): Field {
   });
 }
 
-function decimals(values: Values): Field {
+function decimals(values: ColumnData): Field {
   const from = viewOf(values.values);
   const words = new Uint32Array(4);
   return fixed(values, 17, ({ bytes, view }, at, row) => {
@@ -93,7 +95,7 @@ function decimals(values: Values): Field {
 }
 
 /** The time of day in the type's own unit, the day since the year 1, and any offset. */
-function moments(values: Values, digits: number, offsets?: Int16Array): Field {
+function moments(values: ColumnData, digits: number, offsets?: Int16Array): Field {
   const ticks = new Ticks(values);
   const unit = 10 ** (TICK_DIGITS - digits);
   const timeSize = digits <= 2 ? 3 : digits <= 4 ? 4 : 5;
@@ -107,11 +109,11 @@ function moments(values: Values, digits: number, offsets?: Int16Array): Field {
 }
 
 /** The values as a bulk load sends the type that stages this one. A text or binary type with no length is `max`. */
-export function bulkField(type: ColumnType, values: Values): Field {
+export function bulkField(type: ColumnType, values: ColumnData): Field {
   switch (type.kind) {
     case "boolean":
       return fixed(values, 1, ({ bytes }, at, row) => {
-        bytes[at] = (values.values[row >> 3] >> (row & 7)) & 1;
+        bytes[at] = bitAt(values.values, row);
       });
     case "integer":
       return values.values.BYTES_PER_ELEMENT === 8 ? copied(values, 8) : smallIntegers(values, type.bits / 8);

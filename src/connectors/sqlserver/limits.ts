@@ -1,11 +1,13 @@
 import { isAscii } from "node:buffer";
 import iconv from "iconv-lite";
+import type { ColumnData } from "../../model/batches";
+import { viewOf } from "../../model/buffers";
 import type { ColumnType } from "../../model/columns";
 import { ValueError } from "../../model/errors";
-import { everyRow, offsetsOf, Strings, Ticks, type Values, viewOf } from "../tables/values";
+import { everyRow, offsetsOf, Strings, Ticks } from "../tables/values";
 
 /** Gives the test of whether a row's value fits. */
-type Limit = (values: Values) => (row: number) => boolean;
+type Limit = (values: ColumnData) => (row: number) => boolean;
 
 const dayOf = (date: string): number => Date.parse(date) / 86_400_000;
 const FIRST_DATETIME = dayOf("1753-01-01");
@@ -95,7 +97,7 @@ function limitOf(name: string, type: ColumnType, codePage: number | null): Limit
 }
 
 /** The test of whether a column of the named type would keep all of these values as they are. */
-export function fitTest(name: string, type: ColumnType, codePage: number | null): (values: Values) => boolean {
+export function fitTest(name: string, type: ColumnType, codePage: number | null): (values: ColumnData) => boolean {
   const limit = limitOf(name, type, codePage);
   return (values) => !limit || everyRow(values, limit(values));
 }

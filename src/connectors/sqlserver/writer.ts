@@ -11,9 +11,6 @@ import { openPool } from "./pool";
 import { inTransaction, sessionOn } from "./session";
 import { declare } from "./types";
 
-/** Four times the default, and within what a server allows with encryption. */
-const PACKET_BYTES = 16_000;
-
 export function unicode(text: string): string {
   return `N${stringLiteral(text)}`;
 }
@@ -37,7 +34,7 @@ function insert(table: TableName, columns: TableColumn[], select: string): strin
 
 export async function sqlServerSink(settings: SqlServerSettings, credential: TokenCredential): Promise<Sink> {
   const { stagingSchema } = settings;
-  const pool = await openPool(settings, credential, { requestTimeout: 0, options: { packetSize: PACKET_BYTES } });
+  const pool = await openPool(settings, credential, { requestTimeout: 0 });
   return new TableSink({
     quote,
     tableReference,

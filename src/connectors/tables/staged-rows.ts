@@ -1,11 +1,10 @@
-import { type Batch, type Rows, toBatch } from "../../model/batches";
+import { type Batch, type ColumnData, cellsIn, packColumn, type Rows } from "../../model/batches";
 import { formatCell } from "../../model/cell-text";
 import { type ColumnType, holds } from "../../model/columns";
 import { converter, dropsSeventhDigit, narrowingConverter } from "../../model/conversions";
 import { inColumn, ValueError } from "../../model/errors";
 import { dropStaging, stagingTable } from "./staging";
 import type { Pairing } from "./target-table";
-import { cellsIn, type Values } from "./values";
 import type { StagedColumn, Writer } from "./writer";
 
 export const RANK_COLUMN = "watermark_rank";
@@ -34,18 +33,17 @@ function sharesBuffers(from: ColumnType, to: ColumnType, mayNarrow: boolean): bo
   return from.kind === "binary" || holds(to, from) || (mayNarrow && dropsSeventhDigit(from, to));
 }
 
-function valuesConverter({ source, target, isKey }: Pairing): (values: Values) => Values {
+function valuesConverter({ source, target, isKey }: Pairing): (values: ColumnData) => ColumnData {
   const type = target.type as ColumnType;
   // Narrowing a key would merge rows.
   if (!target.isSpelt && sharesBuffers(source.type, type, !isKey)) return (values) => values;
   const convert = isKey ? converter(source.type, type) : narrowingConverter(source.type, type);
-  const column = { ...target, type: target.isSpelt ? ({ kind: "text" } as const) : type };
   return (values) => {
     const cells = cellsIn(values).map((cell) => {
       if (cell === null) return null;
       return target.isSpelt ? formatCell(type, convert(cell)) : convert(cell);
     });
-    return toBatch([column], [cells]).data.children[0] as Values;
+    return packColumn(target.isSpelt ? { kind: "text" } : type, cells);
   };
 }
 
@@ -54,7 +52,7 @@ function columnEncoder(pairing: Pairing): (batch: Batch) => unknown {
   const convert = valuesConverter(pairing);
   return (batch) =>
     inColumn(target.name, () => {
-      const values = batch.data.children[index] as Values;
+      const values = batch.data.children[index] as ColumnData;
       if (isKey && values.nullCount > 0) throw new ValueError("is NULL, which an upsert's key cannot be");
       if (!target.nullable && values.nullCount > 0)
         throw new ValueError("is NULL, which the sink's column does not allow");
@@ -65,7 +63,7 @@ function columnEncoder(pairing: Pairing): (batch: Batch) => unknown {
 /** Every value is checked here against its column, because servers round, pad and cut without a word. */
 function batchEncoder(writer: Writer, pairings: Pairing[], ranked: boolean): (batch: Batch) => unknown[] {
   const encoders = pairings.map(columnEncoder);
-  if (ranked) encoders.push((batch) => writer.encodeRanks(batch.data.children.at(-1) as Values));
+  if (ranked) encoders.push((batch) => writer.encodeRanks(batch.data.children.at(-1) as ColumnData));
   return (batch) => encoders.map((encode) => encode(batch));
 }
 

@@ -1,22 +1,10 @@
-import { assembleBatch, type Batch, type Cells, cellsOf } from "../../model/batches";
+import type { ColumnData } from "../../model/batches";
+import { ticksOf } from "../../model/buffers";
 
-/** One column of a batch, in Arrow's buffers. The slot of a NULL may hold anything. */
-export type Values = Batch["data"]["children"][number];
-
-export const WORD = 2 ** 32;
-
-export function cellsIn(values: Values): Cells {
-  return cellsOf(assembleBatch([""], [values]), 0);
-}
-
-/** Whether `test` holds for every row that is not NULL. */
-export function everyRow(values: Values, test: (row: number) => boolean): boolean {
+/** Whether `test` holds for every row that is not NULL. It is also given the others, whose slots may hold anything. */
+export function everyRow(values: ColumnData, test: (row: number) => boolean): boolean {
   for (let row = 0; row < values.length; row++) if (!test(row) && values.getValid(row)) return false;
   return true;
-}
-
-export function viewOf({ buffer, byteOffset, byteLength }: ArrayBufferView): DataView {
-  return new DataView(buffer, byteOffset, byteLength);
 }
 
 /** Text or binary values, which lie end to end. */
@@ -24,7 +12,7 @@ export class Strings {
   readonly bytes: Buffer;
   private readonly offsets: Int32Array;
 
-  constructor(private readonly values: Values) {
+  constructor(private readonly values: ColumnData) {
     const { buffer, byteOffset, byteLength } = values.values as Uint8Array;
     this.bytes = Buffer.from(buffer, byteOffset, byteLength);
     this.offsets = values.valueOffsets as Int32Array;
@@ -64,8 +52,8 @@ const COARSE_TICKS_PER_DAY = 52_734_375;
 export class Ticks {
   private readonly view: DataView;
 
-  constructor(values: Values) {
-    this.view = viewOf((values.children[0] ?? values).values);
+  constructor(values: ColumnData) {
+    this.view = ticksOf(values);
   }
 
   high(row: number): number {
@@ -90,7 +78,7 @@ export class Ticks {
   }
 }
 
-export function offsetsOf(instants: Values): Int16Array {
+export function offsetsOf(instants: ColumnData): Int16Array {
   return instants.children[1]?.values;
 }
 

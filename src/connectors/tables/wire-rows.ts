@@ -1,4 +1,6 @@
-import { Strings, type Values, viewOf } from "./values";
+import type { ColumnData } from "../../model/batches";
+import { copyBytes, isNull, validityOf, viewOf } from "../../model/buffers";
+import { Strings } from "./values";
 
 export interface Wire {
   bytes: Buffer;
@@ -10,44 +12,37 @@ export type Put = (wire: Wire, at: number, row: number) => number;
 
 /** One column of a batch, as a server's bulk protocol takes it. */
 export interface Field {
-  values: Values;
+  values: ColumnData;
   /** The most bytes that all its rows can take. */
   room: number;
   put: Put;
   nullMark: Uint8Array;
 }
 
-/** Up to this size, a loop costs less than a call into the runtime. */
-const LONGEST_LOOPED = 96;
 /** Streams count what they hold in chunks, so a chunk must be small even if a value is not. */
 const CHUNK_BYTES = 2 ** 18;
 
-export function bytesCopier(values: Values): Put {
+export function bytesCopier(values: ColumnData): Put {
   const strings = new Strings(values);
   const from = viewOf(strings.bytes);
-  return ({ bytes, view }, at, row) => {
-    const start = strings.start(row);
+  return ({ view }, at, row) => {
     const size = strings.size(row);
-    if (size > LONGEST_LOOPED) return at + strings.bytes.copy(bytes, at, start, start + size);
-    let done = 0;
-    for (; done + 4 <= size; done += 4) view.setInt32(at + done, from.getInt32(start + done, true), true);
-    for (; done < size; done++) bytes[at + done] = from.getUint8(start + done);
+    copyBytes(from, strings.start(row), size, view, at);
     return at + size;
   };
 }
 
 /** `places` says where, in a UUID's text, each of the 16 bytes is spelt. */
-export function uuidCopier(values: Values, places: number[]): Put {
+export function uuidCopier(values: ColumnData, places: number[]): Put {
   const strings = new Strings(values);
-  const digit = (at: number): number => {
-    const code = strings.bytes[at] as number;
-    return (code & 15) + 9 * (code >> 6);
-  };
+  const text = viewOf(strings.bytes);
   return ({ bytes }, at, row) => {
     const start = strings.start(row);
     for (let index = 0; index < 16; index++) {
-      const place = start + (places[index] as number);
-      bytes[at + index] = (digit(place) << 4) | digit(place + 1);
+      // Both digits at once. A letter has bit 6 set, and its low four bits are 9 short of its value.
+      const pair = text.getUint16(start + (places[index] as number));
+      const digits = (pair & 0x0f0f) + 9 * ((pair >> 6) & 0x0101);
+      bytes[at + index] = (digits >> 4) | digits;
     }
     return at + 16;
   };
@@ -62,15 +57,13 @@ function encodeRows(fields: Field[], rowMark: Uint8Array): Buffer {
   const rows = fields[0]?.values.length ?? 0;
   const bytes = Buffer.allocUnsafe(fields.reduce((size, { room }) => size + room, rows * rowMark.length));
   const wire = { bytes, view: viewOf(bytes) };
-  const bitmaps = fields.map(({ values }) => (values.nullCount > 0 ? values.nullBitmap : undefined));
+  const bitmaps = fields.map(({ values }) => validityOf(values));
   let at = 0;
   for (let row = 0; row < rows; row++) {
     at = putMark(wire, at, rowMark);
     for (let index = 0; index < fields.length; index++) {
       const field = fields[index] as Field;
-      const bitmap = bitmaps[index];
-      const isNull = bitmap !== undefined && ((bitmap[row >> 3] as number) & (1 << (row & 7))) === 0;
-      at = isNull ? putMark(wire, at, field.nullMark) : field.put(wire, at, row);
+      at = isNull(bitmaps[index], row) ? putMark(wire, at, field.nullMark) : field.put(wire, at, row);
     }
   }
   return bytes.subarray(0, at);
@@ -84,9 +77,10 @@ export interface Framing {
 
 /**
  * The bytes of one bulk load. A fault in the rows ends them in good order, which keeps the driver out of its own error
- * paths and the connection fit for use. So the load must be followed by `rethrowFault`.
+ * paths and the connection fit for use. So the load must be followed by `confirm`.
  */
 export class WireRows {
+  private rows = 0;
   private fault?: { error: unknown };
 
   constructor(private readonly batches: AsyncIterable<unknown[]>) {}
@@ -99,13 +93,19 @@ export class WireRows {
     yield tail;
   }
 
-  rethrowFault(): void {
+  /** Takes the number of rows that the server says it has stored, if it says. */
+  confirm(stored: number | undefined): void {
     if (this.fault) throw this.fault.error;
+    if (stored && stored !== this.rows)
+      throw new Error(`The sink staged ${stored} of the ${this.rows} rows that it was sent.`);
   }
 
   private async *encoded(rowMark: Uint8Array): AsyncGenerator<Buffer> {
     try {
-      for await (const fields of this.batches) yield encodeRows(fields as Field[], rowMark);
+      for await (const fields of this.batches as AsyncIterable<Field[]>) {
+        this.rows += fields[0]?.values.length ?? 0;
+        yield encodeRows(fields, rowMark);
+      }
     } catch (error) {
       this.fault = { error };
     }

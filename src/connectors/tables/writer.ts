@@ -1,6 +1,6 @@
+import type { ColumnData } from "../../model/batches";
 import type { Column, ColumnType } from "../../model/columns";
 import type { TableName } from "../../model/names";
-import type { Values } from "./values";
 
 export interface Result {
   rows: Record<string, unknown>[];
@@ -47,7 +47,7 @@ export interface TableColumn {
    * What `load` takes for these values. Throws a ValueError if the engine would change one. They have the column's
    * type, except that integers may be narrower, and times may have a seventh digit, which is to be dropped.
    */
-  encode(values: Values): unknown;
+  encode(values: ColumnData): unknown;
 }
 
 export interface StagedColumn extends Pick<TableColumn, "name" | "stagedAs" | "parse"> {
@@ -79,7 +79,7 @@ export interface Writer {
   stagingTables(session: Session): Promise<string[]>;
 
   /** As `encode`, for a staged bigint. */
-  encodeRanks(values: Values): unknown;
+  encodeRanks(values: ColumnData): unknown;
 
   /** The type of a new column for this source column. */
   declare(column: Column, isKey: boolean): string;
