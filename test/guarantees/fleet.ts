@@ -96,7 +96,7 @@ class Fleet {
   }
 
   async add(sink, load, variant) {
-    const source = `source_${LOADS.indexOf(load)}`;
+    const source = `source_${load.name}`;
     if (!this.sources.has(load)) {
       await this.site.createTable(source);
       this.sources.set(load, { source, rows: ["A", "B", "C"], highest: "2024-06-03T00:00:00" });
@@ -218,7 +218,7 @@ class Fleet {
   }
 }
 
-/** Child processes get a lane for each object, and `lease`. This one has `lanes`, and leases that outlast the test. */
+/** Child processes get a lane for each object or part, and `lease`. This one has `lanes`, and leases that outlast the test. */
 export async function createFleet(engine, { sinks = SINKS, loads = LOADS, variants = [""], lease = "1h", lanes = 4 }) {
   const blobs = await blobLake.create();
   const shared = { connections: { blobs: blobs.settings }, triggers: { Daily: {}, Manual: {} } };
@@ -234,6 +234,6 @@ export async function createFleet(engine, { sinks = SINKS, loads = LOADS, varian
   configure("1h", lanes);
   fleet.workspace = site.workspace();
   fleet.otherWorkspace = site.workspace();
-  configure(lease, fleet.objects.length);
+  configure(lease, fleet.objects.length * (loads.some((load) => load.cells) ? 2 : 1));
   return fleet;
 }

@@ -103,6 +103,8 @@ async function parkCopies(workspace, points) {
       turns.set(id, deferred());
       await Promise.race([ahead?.promise, opened.promise]);
     }
+    // The lanes that could stage its parts may be waiting for their turns.
+    if (point === "after storeSplit") turns.get(id)?.resolve();
     if (points[id] !== point) return;
     parked[id] = point;
     results[id] = result;
