@@ -11,6 +11,8 @@ export interface GroupRequest extends AttemptKey {
   lane: number;
   lanes: number;
   groupSize: number;
+  /** The lane's last part was refused, and may be again. That must not keep it from other work. */
+  objectsFirst?: boolean;
 }
 
 export interface Group {
@@ -130,14 +132,14 @@ async function waitsForSeat(ledger: Ledger, db: Db, asking: Asking): Promise<boo
 export function nextGroup(ledger: Ledger, request: GroupRequest, seatsOf?: SeatsOf): Promise<Group> {
   return ledger.query(async (db) => {
     const asking = { ...request, full: await fullSources(ledger, db, seatsOf) };
-    const part = await claimablePart(ledger, db, asking);
-    if (part.objectIds.length > 0) return part;
+    const part = request.objectsFirst ? undefined : await claimablePart(ledger, db, asking);
+    if (part?.objectIds.length) return part;
     const own = await claimable(ledger, db, asking, request.groupSize, true);
     if (own.objectIds.length > 0) return own;
     const { objectIds, blocked } = await claimable(ledger, db, asking, request.lanes, false);
     const taken = objectIds[request.lane % objectIds.length];
     if (taken !== undefined) return { objectIds: [taken], blocked };
-    if (blocked || part.blocked || (await waitsForSeat(ledger, db, asking))) return { objectIds: [], blocked: true };
+    if (blocked || part?.blocked || (await waitsForSeat(ledger, db, asking))) return { objectIds: [], blocked: true };
     // A copy may have been split since the first look.
     return claimablePart(ledger, db, asking);
   });

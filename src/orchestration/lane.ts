@@ -9,9 +9,10 @@ const LONGEST_PAUSE_MS = 15_000;
 export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, ChildResult>> {
   const { runId, attempt, triggerName, slot } = input;
   let pause = FIRST_PAUSE_MS;
+  let objectsFirst: true | undefined;
   try {
     for (let actions = 0; actions < ACTIONS_PER_HISTORY; actions += 2) {
-      const { objectIds, part, blocked } = yield* steps.call("MiddleLevel", input);
+      const { objectIds, part, blocked } = yield* steps.call("MiddleLevel", { ...input, objectsFirst });
       if (objectIds.length === 0 && !blocked) return { result: {} };
       let allBusy = true;
       for (const objectId of objectIds) {
@@ -19,6 +20,7 @@ export function* lane(steps: Steps, input: LaneInput): Step<Ending<LaneInput, Ch
         allBusy &&= status === "busy";
         actions++;
       }
+      objectsFirst = (allBusy && part !== undefined) || undefined;
       if (allBusy) yield* steps.sleep(pause);
       pause = allBusy ? Math.min(pause * 2, LONGEST_PAUSE_MS) : FIRST_PAUSE_MS;
     }

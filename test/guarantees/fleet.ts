@@ -150,7 +150,7 @@ class Fleet {
     const found = [];
     for (const sink of new Set(this.objects.map((object) => object.sink))) {
       const targets = this.objects.filter((object) => object.sink === sink).map((object) => object.target);
-      found.push(...(await sink.read(this, targets)));
+      found.push(...(await sink.read(this, targets)).filter(([owner]) => targets.includes(owner)));
     }
     const cells = await db.query(`select DataLoadingBehaviorSettings as cell from ${control} order by Id`);
     return this.each(({ id, target }) => ({
@@ -194,6 +194,7 @@ class Fleet {
     }
     const versions = {};
     for (const file of await lake.list()) versions[file] = fs.statSync(path.join(lake.root, lake.container, file)).ino;
+    await this.blobs.client.createIfNotExists();
     for await (const { name, properties } of this.blobs.client.listBlobsFlat()) versions[name] = properties.etag;
     return { tables, versions, state: await this.state() };
   }

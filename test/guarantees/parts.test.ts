@@ -36,7 +36,12 @@ const POINTS = [
 function pointsOf({ objects }) {
   return Object.fromEntries(
     objects.flatMap(({ id, variant }) =>
-      variant.startsWith("part: ") ? [[`${id}/0`, "after recordPart"], [`${id}/1`, variant.slice(6)]] : [[id, variant]],
+      variant.startsWith("part: ")
+        ? [
+            [`${id}/0`, "after recordPart"],
+            [`${id}/1`, variant.slice(6)],
+          ]
+        : [[id, variant]],
     ),
   );
 }
