@@ -1,17 +1,28 @@
-/** Memory that is lent out again and again, because fresh pages cost more than filling them does. */
+const [FIRST_BLOCK, LARGEST_BLOCK] = [2 ** 12, 2 ** 22];
+
+/**
+ * Memory that is lent out again and again. Fresh pages cost more than filling them does, and every 64 MB of buffers
+ * that outlive their youth cost a full garbage collection.
+ */
 export class Scratch {
-  private bytes = Buffer.alloc(0);
+  private readonly blocks: Buffer[] = [];
+  private current = -1;
   private used = 0;
 
   /** Aligned for any typed array, and not zeroed. */
   take(length: number): Buffer {
-    if (this.used + length > this.bytes.length) {
-      this.bytes = Buffer.allocUnsafeSlow(Math.max(length, Math.ceil(1.5 * this.bytes.length), 4_096));
+    let block = this.blocks[this.current];
+    if (!block || this.used + length > block.length) {
+      const usual = block ? Math.min(4 * block.length, LARGEST_BLOCK) : FIRST_BLOCK;
+      block = this.blocks[++this.current];
+      // With some to spare, it serves the next round too.
+      if (!block || length > block.length) block = Buffer.allocUnsafeSlow(Math.max(length + (length >> 3), usual));
+      this.blocks[this.current] = block;
       this.used = 0;
     }
     const start = this.used;
     this.used += Math.ceil(length / 8) * 8;
-    return this.bytes.subarray(start, start + length);
+    return block.subarray(start, start + length);
   }
 
   takeShorts(count: number): Uint16Array {
@@ -21,6 +32,7 @@ export class Scratch {
 
   /** Nothing that was taken may be used after this. */
   reclaim(): void {
-    this.used = 0;
+    this.blocks.length = this.current + 1;
+    this.current = -1;
   }
 }

@@ -2,12 +2,11 @@ import type { Data } from "apache-arrow";
 import { bitAt, validityOf, viewOf } from "../../model/buffers";
 import type { ColumnType } from "../../model/columns";
 import { sumOf } from "../../model/sum";
-import type { Compression } from "../format";
 import type { Scratch } from "../scratch";
 import { Extremes } from "./bounds";
 import { Dictionary } from "./dictionary";
 import type { ChunkSummary } from "./footer";
-import { type Page, type StoredPage, storePage } from "./pages";
+import { type Page, type PageStore, type StoredPage, storePage } from "./pages";
 import { LENGTH_BYTES, packBooleans, plainRoom, writePlain } from "./plain";
 import { runsRoom, writeRepeat, writeRuns } from "./runs";
 import { storageOf } from "./schema";
@@ -49,7 +48,7 @@ export class ColumnChunk {
 
   constructor(
     private readonly type: ColumnType,
-    private readonly compression: Compression,
+    private readonly store: PageStore,
     private readonly triesDictionary: boolean,
   ) {
     this.width = storageOf(type).width;
@@ -63,7 +62,7 @@ export class ColumnChunk {
 
   /** Makes one page of these parts at once. `scratch` is in use until the page is stored. */
   async add(parts: Data[], scratch: Scratch): Promise<void> {
-    this.pages.push(await storePage(this.encode(parts, scratch), this.compression));
+    this.pages.push(await storePage(this.encode(parts, scratch), this.store));
   }
 
   async finish(): Promise<{ pages: Buffer[]; summary: ChunkSummary }> {
@@ -72,7 +71,7 @@ export class ColumnChunk {
     if (dictionary && this.hasIndexes) {
       const { count: values, entries: content } = dictionary;
       this.extremes.add(content);
-      const page = await storePage({ type: "dictionary", encoding: "dictionary", values, content }, this.compression);
+      const page = await storePage({ type: "dictionary", encoding: "dictionary", values, content }, this.store);
       pages.unshift(page);
       dictionaryBytes = page.bytes.length;
     }

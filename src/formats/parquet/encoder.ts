@@ -6,6 +6,7 @@ import type { Compression, Encoder, FormatOptions } from "../format";
 import { Scratch } from "../scratch";
 import { ColumnChunk } from "./column-chunk";
 import { footerOf, type GroupSummary, toPiece } from "./footer";
+import type { PageStore } from "./pages";
 import { MAGIC } from "./spec";
 
 /** A slice of rows makes one page of each column, so memory does not grow with the number of columns. */
@@ -14,8 +15,8 @@ const SLICE = { bytes: 3 * 2 ** 20, rows: 2 ** 16 };
 const ROW_GROUP = { heldBytes: 16 * 2 ** 20, decodedBytes: 256 * 2 ** 20, rows: 2 ** 20 };
 /** A column whose dictionary did not pay is tried again only so often. Trials took a third of the time. */
 const GROUPS_PER_TRIAL = 8;
-/** Smaller pages are joined, since each costs its store a call. */
-const WORTH_A_WRITE = 2 ** 16;
+/** Pages are joined, since each write costs a call to another thread. */
+const WORTH_A_WRITE = 2 ** 20;
 
 interface Slice {
   batches: Batch[];
@@ -43,10 +44,10 @@ class RowGroup {
   private rows = 0;
   private decodedBytes = 0;
 
-  constructor(columns: Column[], compression: Compression, earlier: GroupSummary[]) {
+  constructor(columns: Column[], store: PageStore, earlier: GroupSummary[]) {
     const last = earlier.length % GROUPS_PER_TRIAL === 0 ? undefined : earlier.at(-1);
     this.chunks = columns.map(
-      ({ type }, index) => new ColumnChunk(type, compression, last?.chunks[index]?.dictionaryBytes !== 0),
+      ({ type }, index) => new ColumnChunk(type, store, last?.chunks[index]?.dictionaryBytes !== 0),
     );
   }
 
@@ -70,22 +71,22 @@ class RowGroup {
     return Promise.all(this.chunks.map((chunk, index) => chunk.add(partsOf(index), scratch)));
   }
 
-  /** Lets go of each column as it is written. */
+  /** Gives copies of its pages, whose memory serves the next group. */
   async *write(written: GroupSummary[]): AsyncIterable<Uint8Array> {
     const group: GroupSummary = { rows: this.rows, chunks: [] };
-    let [small, smallBytes]: [Buffer[], number] = [[], 0];
-    for (let chunk = this.chunks.shift(); chunk; chunk = this.chunks.shift()) {
+    let [waiting, waitingBytes]: [Buffer[], number] = [[], 0];
+    for (const chunk of this.chunks) {
       const { pages, summary } = await chunk.finish();
       group.chunks.push(summary);
       for (const page of pages) {
-        small.push(page);
-        smallBytes += page.length;
-        if (smallBytes < WORTH_A_WRITE) continue;
-        yield small.length === 1 ? page : Buffer.concat(small);
-        [small, smallBytes] = [[], 0];
+        waiting.push(page);
+        waitingBytes += page.length;
+        if (waitingBytes < WORTH_A_WRITE) continue;
+        yield Buffer.concat(waiting);
+        [waiting, waitingBytes] = [[], 0];
       }
     }
-    if (smallBytes > 0) yield Buffer.concat(small);
+    if (waitingBytes > 0) yield Buffer.concat(waiting);
     written.push(group);
   }
 }
@@ -96,6 +97,7 @@ async function* encodeGroups(
   written: GroupSummary[],
 ): AsyncIterable<Uint8Array> {
   const scratch = new Scratch();
+  const store: PageStore = { compression, memory: new Scratch() };
   let group: RowGroup | undefined;
   let compressing: Promise<unknown> | undefined;
   for await (const slice of inSlices(batches)) {
@@ -103,9 +105,10 @@ async function* encodeGroups(
     scratch.reclaim();
     if (group?.isFull) {
       yield* group.write(written);
+      store.memory.reclaim();
       group = undefined;
     }
-    group ??= new RowGroup(columns, compression, written);
+    group ??= new RowGroup(columns, store, written);
     compressing = group.add(slice, scratch);
     // It is awaited only after the next slice is read, and never if that fails.
     compressing.catch(() => {});

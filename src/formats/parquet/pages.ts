@@ -2,6 +2,7 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import * as snappy from "snappy";
 import type { Compression } from "../format";
+import type { Scratch } from "../scratch";
 import { CONTENT, ENCODING, PAGE, PAGE_TYPE } from "./spec";
 import { i32, serialize, struct } from "./thrift-writer";
 
@@ -22,6 +23,12 @@ export interface Page {
   content: Buffer;
 }
 
+/** Where the pages of a row group wait. */
+export interface PageStore {
+  compression: Compression;
+  memory: Scratch;
+}
+
 export interface StoredPage {
   bytes: Buffer;
   /** Its length if it were not compressed. */
@@ -31,7 +38,7 @@ export interface StoredPage {
 /** Compresses a page, and puts its header before it. The content is in use until then, and no longer. */
 export async function storePage(
   { type, encoding, values, content }: Page,
-  compression: Compression,
+  { compression, memory }: PageStore,
 ): Promise<StoredPage> {
   const stored = await COMPRESSORS[compression](content);
   const levels = type === "data" ? i32(ENCODING.runs) : undefined;
@@ -48,5 +55,7 @@ export async function storePage(
       }),
     }),
   );
-  return { bytes: Buffer.concat([header, stored]), plainBytes: header.length + content.length };
+  const bytes = memory.take(header.length + stored.length);
+  stored.copy(bytes, header.copy(bytes));
+  return { bytes, plainBytes: header.length + content.length };
 }
