@@ -6,6 +6,7 @@ import { type Column, textForm, valueForm } from "../model/columns";
 import { listed } from "../model/errors";
 import { type SchemaColumn, schemaChanges } from "../model/schema-changes";
 import type { Overlap } from "./delta/overlap";
+import { spaceOutCollections } from "./garbage-collection";
 import { withRanks } from "./parts/ranks";
 import type { Plan } from "./plan";
 import { withTimesAsText } from "./text-times";
@@ -66,7 +67,9 @@ function sifted(read: Rows, { moved, overlap, filter }: StageContext): Rows {
   const choose = filter?.(columns);
   const sift = overlap?.sifter(columns);
   async function* batches(): AsyncIterable<Batch> {
+    let count = 0;
     for await (const batch of read.batches) {
+      spaceOutCollections(++count);
       moved(batch.numRows);
       const chosen = choose?.(batch);
       const keep = sift?.(batch, chosen) ?? chosen;
