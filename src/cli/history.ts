@@ -1,14 +1,19 @@
 import type { ObjectReport, RunSummary } from "../ledger/history";
 import { formatDuration } from "../model/durations";
+import { counted } from "../model/plural";
 import { describeRun, findRuns, parseLimit, type RunDetail } from "../operations/history";
+import { type FoundOutputs, findOutputs } from "../operations/outputs";
 import type { Flags, Outcome } from "./outcome";
-import { columns, countsText, rowCount, utc, windowText } from "./text";
+import { oneLine } from "./terminal";
+import { columns, countsText, rangeText, rowCount, utc, windowText } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 interface HistoryFlags extends Flags {
   trigger?: string;
   limit?: string;
   run?: string;
+  only?: string[];
+  holding?: string;
 }
 
 function runLines(run: RunSummary): string[] {
@@ -16,10 +21,10 @@ function runLines(run: RunSummary): string[] {
     const how = [startedBy, forced && "forced", lookbackSeconds && `lookback ${formatDuration(lookbackSeconds)}`];
     return [`attempt ${attempt}`, status, utc(startedAt), how.filter(Boolean).join(", "), countsText(counts)];
   });
-  return [
-    `${run.triggerName}, slot ${run.targetTriggerTimestamp}: ${run.status} (${run.runId})`,
-    ...columns(attempts, "  "),
-  ];
+  const title = run.range
+    ? `Backfill ${rangeText(run.range)}`
+    : `${run.triggerName}, slot ${run.targetTriggerTimestamp}`;
+  return [oneLine(`${title}: ${run.status} (${run.runId})`), ...columns(attempts, "  ")];
 }
 
 function objectRow(object: ObjectReport): string[] {
@@ -41,13 +46,39 @@ function detailLines(run: RunDetail): string[] {
   ];
 }
 
+function outputLines({ outputs, more }: FoundOutputs): string[] {
+  if (outputs.length === 0)
+    return ["The ledger knows of no such output. It forgets those older than control.retention."];
+  const lines = outputs.flatMap((output) => {
+    const { id, name, rows, publishedAt, runId, attempt, startedBy } = output;
+    return [
+      output.output,
+      `  ${name} (Id ${id}), ${rowCount(rows)}${output.window ? ` ${windowText(output)}` : ", a full load"}`,
+      `  published ${utc(publishedAt)} by ${runId}, attempt ${attempt}${startedBy ? `, started by ${startedBy}` : ""}`,
+    ];
+  });
+  return [
+    ...lines.map(oneLine),
+    ...(more > 0 ? [`And ${counted(more, "older output")}. Raise --limit, or narrow --only.`] : []),
+  ];
+}
+
 export function history(flags: HistoryFlags): Promise<Outcome> {
   return withWorkspace(flags, async (workspace) => {
     if (flags.run !== undefined) {
       const run = await describeRun(workspace, flags.run);
       return { json: run, lines: detailLines(run) };
     }
-    const runs = await findRuns(workspace, { triggerName: flags.trigger, limit: parseLimit("--limit", flags.limit) });
+    const query = { triggerName: flags.trigger, limit: parseLimit("--limit", flags.limit) };
+    if (flags.only || flags.holding !== undefined) {
+      const [only, holding] = [
+        { label: "--only", value: flags.only },
+        { label: "--holding", value: flags.holding },
+      ];
+      const found = await findOutputs(workspace, { ...query, only, holding });
+      return { json: found, lines: outputLines(found) };
+    }
+    const runs = await findRuns(workspace, query);
     return { json: { runs }, lines: runs.length > 0 ? runs.flatMap(runLines) : ["No runs yet."] };
   });
 }

@@ -2,6 +2,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { messageOf } from "../model/errors";
 import { commandsOf, examples, ONLY } from "./commands";
+import { addObjectCommands } from "./object-commands";
 import { EXIT_REFUSED, present } from "./outcome";
 import { addSetupCommands } from "./setup-commands";
 import { addTaskCommands } from "./task-commands";
@@ -46,15 +47,24 @@ command(
 
 command(
   "status",
-  "show each trigger's newest run and its failures",
+  "say whether everything is loaded: runs, failures, stale objects, next times",
   async () => (await import("./status")).status,
 ).addHelpText("after", examples("status", "status --json"));
 
-command("history", "list runs and their attempts, or show one run", async () => (await import("./history")).history)
+command(
+  "history",
+  "list runs and their attempts, or the outputs of objects",
+  async () => (await import("./history")).history,
+)
   .option("--trigger <name>", "only this trigger's runs")
-  .option("--limit <count>", "how many runs (default: 20)")
-  .addOption(new Option("--run <id>", "this run, with its objects").conflicts(["trigger", "limit"]))
-  .addHelpText("after", examples("history --trigger Daily --limit 5"));
+  .option("--only <objects...>", "list these objects' outputs, and what started each")
+  .option("--holding <watermark>", "list the outputs that may hold this day, time or number")
+  .option("--limit <count>", "how many runs or outputs (default: 20)")
+  .addOption(new Option("--run <id>", "this run, with its objects").conflicts(["trigger", "limit", "only", "holding"]))
+  .addHelpText(
+    "after",
+    examples("history --trigger Daily --limit 5", "history --only dbo.orders --holding 2024-03-03"),
+  );
 
 command("verify", "compare the sources with what was published", async () => (await import("./verify")).verify)
   .option("--trigger <name>", "only this trigger's objects")
@@ -77,8 +87,15 @@ command(
   .requiredOption(...ONLY)
   .addHelpText("after", examples("accept-schema --only dbo.orders"));
 
+addObjectCommands(program);
 addTaskCommands(program);
 addSetupCommands(program);
+
+command("serve", "run the schedules and the HTTP API here, without Azure", async () => (await import("./serve")).serve)
+  .option("--port <number>", "the port; 0 takes any that is free", "7071")
+  .option("--host <address>", "the address; any but loopback needs a key", "127.0.0.1")
+  .option("--key <key>", "the key that requests must send (default: TIDEMARK_API_KEY, which others cannot see)")
+  .addHelpText("after", examples("serve", "serve --host 0.0.0.0 --port 8080   # with TIDEMARK_API_KEY set"));
 
 command("prune", "remove old history and abandoned staging", async () => (await import("./prune")).prune)
   .option("--dry-run", "say what would be removed, and remove nothing")

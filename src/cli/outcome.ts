@@ -1,3 +1,5 @@
+import { Footer, harmlessJson, styled } from "./terminal";
+
 export const EXIT_FAILED = 1;
 export const EXIT_REFUSED = 2;
 
@@ -15,18 +17,17 @@ export interface Outcome {
   exitCode?: number;
 }
 
-/** Names and causes come from tables, and must not be able to steer the terminal. */
-function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n]/gu, " ");
-}
+export const footer = new Footer(process.stderr);
 
 export function progress(line: string): void {
-  console.error(printable(line));
+  const text = styled(process.stderr, line);
+  if (footer.isShown) footer.redraw(text);
+  else console.error(text);
 }
 
 export function present({ json, lines = [], error, exitCode = 0 }: Outcome, asJson = false): void {
   if (error) progress(error);
-  if (asJson) console.log(JSON.stringify(json, null, 2));
-  else if (lines.length > 0) console.log(printable(lines.join("\n")));
+  if (asJson) console.log(harmlessJson(json));
+  else if (lines.length > 0) console.log(styled(process.stdout, lines.join("\n")));
   process.exitCode = exitCode;
 }

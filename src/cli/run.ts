@@ -1,12 +1,18 @@
 import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
+import { BACKFILL_TRIGGER } from "../ledger/backfills";
+import type { ObjectReport } from "../ledger/history";
 import { Refusal } from "../model/errors";
 import { dryRun } from "../operations/dry-run";
-import { isEarly, orderRetryOfRun, orderRetryOfTrigger, orderRun } from "../operations/orders";
-import { runHere } from "../operations/run-here";
-import type { RunOrder } from "../orchestration/open-run";
+import { isEarly, orderRetryOfTrigger, orderRun } from "../operations/orders";
+import { retrying } from "../operations/retry";
+import { type AttemptReport, callerHere, runOpened } from "../operations/run-here";
+import type { Opener } from "../operations/start";
+import { openRun, type RunOrder } from "../orchestration/open-run";
 import { untilInterrupted } from "./interrupt";
+import { metered } from "./meter";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
+import { oneLine } from "./terminal";
 import { columns, countByStatus, countsText, failureLines, retryHint, rowCount, windowText } from "./text";
 import { withWorkspace } from "./with-workspace";
 
@@ -25,54 +31,72 @@ interface RetryFlags extends Flags {
 }
 
 export function showCopy(outcome: CopyOutcome): void {
-  if (outcome.status === "failed") progress(`  failed  ${outcome.name}`);
+  if (outcome.status === "failed") progress(oneLine(`  failed  ${outcome.name}`));
   if (outcome.status !== "copied") return;
-  progress(`  copied  ${outcome.name}, ${rowCount(outcome.rows)}`);
-  for (const warning of outcome.warnings) progress(`          Warning: ${warning}`);
+  const { name, rows, step, warnings } = outcome;
+  progress(oneLine(`  copied  ${name}, ${rowCount(rows)}${step ? ` ${windowText(step)}` : ""}`));
+  for (const warning of warnings) progress(oneLine(`          Warning: ${warning}`));
 }
 
-async function attempt(workspace: Workspace, order: RunOrder, flags: Flags, beginWork: () => void): Promise<Outcome> {
-  const report = await untilInterrupted((signal) => {
-    signal.addEventListener("abort", () => workspace.hurry());
-    return runHere(workspace, order, {
-      signal,
-      onCopy: showCopy,
-      onOpen({ runId, triggerName, slot, attempt }) {
-        beginWork();
-        progress(`${triggerName}, slot ${slot}, attempt ${attempt} (${runId})`);
-      },
-    });
-  });
+function titleOf({ triggerName }: Pick<AttemptReport, "triggerName">): string {
+  return triggerName === BACKFILL_TRIGGER ? "Backfill" : triggerName;
+}
 
-  const summary = `${report.triggerName} ${report.status}: ${countsText(countByStatus(report.objects))}.`;
-  if (report.objects.every((object) => object.status === "skipped") && report.status === "succeeded")
-    return {
-      json: report,
-      lines: [summary, "All had already succeeded for this slot. To copy again, use run --force."],
-    };
-  if (report.status === "succeeded") return { json: report, lines: [summary] };
-  const lines = [summary, ...failureLines(report.objects), retryHint(report.runId, flags)];
-  return { json: report, lines, error: report.error, exitCode: EXIT_FAILED };
+/** An attempt that did not succeed ends with the command that retries it. */
+export function endingLines(report: AttemptReport, flags: Flags): string[] {
+  const { status, objects, runId, triggerName } = report;
+  const summary = `${titleOf(report)} ${status}: ${countsText(countByStatus(objects))}.`;
+  if (status !== "succeeded") return [summary, ...failureLines(objects), retryHint(runId, flags)];
+  if (objects.some((object) => object.status !== "skipped")) return [summary];
+  return triggerName === BACKFILL_TRIGGER
+    ? [summary, "All had already been backfilled over this range. To copy again, add --force."]
+    : [summary, "All had already succeeded for this slot. To copy again, use run --force."];
+}
+
+/** Opens an attempt, and runs it here with its progress shown. */
+export async function attempt(
+  workspace: Workspace,
+  open: Opener,
+  flags: Flags,
+  beginWork: () => void,
+): Promise<Outcome> {
+  return untilInterrupted(async (signal) => {
+    signal.addEventListener("abort", () => workspace.hurry());
+    const opened = await open(callerHere());
+    const { runId, triggerName, slot, attempt } = opened;
+    beginWork();
+    progress(
+      `${titleOf(opened)}, ${triggerName === BACKFILL_TRIGGER ? "" : `slot ${slot}, `}attempt ${attempt} (${runId})`,
+    );
+    try {
+      const report = await runOpened(workspace, opened, metered(workspace, { signal, onCopy: showCopy }));
+      const exitCode = report.status === "succeeded" ? 0 : EXIT_FAILED;
+      return { json: report, lines: endingLines(report, flags), error: report.error, exitCode };
+    } catch (cause) {
+      const error = workspace.explain(cause);
+      return { json: { error, runId }, lines: [retryHint(runId, flags)], error, exitCode: EXIT_FAILED };
+    }
+  });
+}
+
+export function previewLines(objects: (ObjectReport & { reason: string })[]): string[] {
+  const verbs: Record<string, string> = { pending: "would copy", skipped: "would skip", failed: "would fail" };
+  const rows = objects.map((object) => {
+    const { id, name, status, reason, error, warnings = [] } = object;
+    const extent = windowText(object) || (status === "pending" ? "all rows" : "");
+    return [verbs[status] ?? status, String(id), name, reason, [error ?? extent, ...warnings].join("  ").trim()];
+  });
+  return columns([["ACTION", "ID", "OBJECT", "WHY", "DETAIL"], ...rows], "  ");
 }
 
 async function preview(workspace: Workspace, order: RunOrder): Promise<Outcome> {
   const report = await dryRun(workspace, order);
-  const verbs: Record<string, string> = { pending: "would copy", skipped: "would skip", failed: "would fail" };
-  const rows = report.objects.map((object) => {
-    const { id, name, status, reason, error, warnings = [] } = object;
-    return [
-      verbs[status] ?? status,
-      String(id),
-      name,
-      reason,
-      [error ?? windowText(object), ...warnings].join("  ").trim(),
-    ];
-  });
-  const lines = [
-    `${report.triggerName}, slot ${report.targetTriggerTimestamp}: a dry run, which wrote nothing`,
-    ...columns([["ACTION", "ID", "OBJECT", "WHY", "DETAIL"], ...rows], "  "),
-  ];
-  return { json: report, lines, exitCode: report.status === "failed" ? EXIT_FAILED : 0 };
+  const title = `${report.triggerName}, slot ${report.targetTriggerTimestamp}: a dry run, which wrote nothing`;
+  return {
+    json: report,
+    lines: [title, ...previewLines(report.objects)],
+    exitCode: report.status === "failed" ? EXIT_FAILED : 0,
+  };
 }
 
 export function run(flags: RunFlags): Promise<Outcome> {
@@ -87,18 +111,20 @@ export function run(flags: RunFlags): Promise<Outcome> {
     const order = orderRun(workspace, request, "cli run");
     if (isEarly(workspace, order))
       progress(`Warning: slot ${order.slot} has not begun. When it does, what succeeded early is skipped.`);
-    return flags.dryRun ? preview(workspace, order) : attempt(workspace, order, flags, beginWork);
+    return flags.dryRun
+      ? preview(workspace, order)
+      : attempt(workspace, (caller) => openRun(workspace, order, caller), flags, beginWork);
   });
 }
 
-function orderRetry(workspace: Workspace, { trigger, run }: RetryFlags): Promise<RunOrder> {
-  if (run !== undefined) return orderRetryOfRun(workspace, run, "cli retry");
-  if (trigger !== undefined) return orderRetryOfTrigger(workspace, trigger, "cli retry");
-  throw new Refusal("retry needs to know which run. Add --trigger NAME or --run ID.");
+function retried(workspace: Workspace, { trigger, run }: RetryFlags): Opener {
+  if (run !== undefined) return retrying(workspace, run, "cli retry");
+  if (trigger === undefined) throw new Refusal("retry needs to know which run. Add --trigger NAME or --run ID.");
+  return async (caller) => openRun(workspace, await orderRetryOfTrigger(workspace, trigger, "cli retry"), caller);
 }
 
 export function retry(flags: RetryFlags): Promise<Outcome> {
-  return withWorkspace(flags, async (workspace, beginWork) =>
-    attempt(workspace, await orderRetry(workspace, flags), flags, beginWork),
+  return withWorkspace(flags, (workspace, beginWork) =>
+    attempt(workspace, retried(workspace, flags), flags, beginWork),
   );
 }

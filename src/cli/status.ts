@@ -1,9 +1,26 @@
-import { type TriggerStatus, triggerStatuses } from "../operations/status";
-import { graphStatuses } from "../operations/task-history";
+import type { ObjectReport, RunSummary } from "../ledger/history";
+import { groupBy } from "../ledger/tables";
+import { counted } from "../model/plural";
+import { overallStatus, type StaleObject, type Status, type TriggerStatus } from "../operations/status";
 import type { Flags, Outcome } from "./outcome";
 import { graphStatusLines } from "./task-status";
-import { columns, countsText, failureLines, retryHint } from "./text";
+import { clipped, oneLine, widthOf } from "./terminal";
+import { columns, commandLine, countsText, rangeText, retryHint, utc } from "./text";
 import { withWorkspace } from "./with-workspace";
+
+/** Shared among the triggers that have failures, so that the whole fits a screen. */
+const MOST_CAUSES = 6;
+const MOST_NAMED = 3;
+/** A cause may wrap once: its remedy is at the end. */
+const ROWS_PER_CAUSE = 2;
+
+const ENDINGS: Record<string, string> = {
+  failed: "failed",
+  cancelled: "was cancelled",
+  interrupted: "was interrupted: the process that ran it stopped",
+  incomplete: "is incomplete: it was run for only some of its objects",
+  missed: "was missed: the app was not running when it was due",
+};
 
 function tableRow({ triggerName, lastRun, nextOccurrence, timeZone }: TriggerStatus): string[] {
   return [
@@ -15,30 +32,89 @@ function tableRow({ triggerName, lastRun, nextOccurrence, timeZone }: TriggerSta
   ];
 }
 
-const ENDINGS: Record<string, string> = {
-  failed: "failed",
-  cancelled: "was cancelled",
-  interrupted: "was interrupted: the process that ran it stopped",
-  incomplete: "is incomplete: it was run for only some of its objects",
-  missed: "was missed: the app was not running when it was due",
-};
+function detail(text: string): string {
+  return clipped(`  ${oneLine(text)}`, widthOf(process.stdout) * ROWS_PER_CAUSE);
+}
 
-function advice({ triggerName, lastRun, failures }: TriggerStatus, flags: Flags): string[] {
-  if (!lastRun || lastRun.status === "succeeded") return [];
+function andMore(count: number): string {
+  return count > 0 ? ` and ${count.toLocaleString("en-US")} more` : "";
+}
+
+/** Commonest cause first. Causes that differ only in the object's own name count as one. */
+function causeLines(failures: ObjectReport[], most: number, { runId }: RunSummary, flags: Flags): string[] {
+  const causeOf = ({ name, error = "" }: ObjectReport): string =>
+    error.replaceAll(name.slice(name.indexOf(".") + 1), "").replace(/\d+ s\b/, "");
+  const groups = failures.length <= most ? failures.map((one): [ObjectReport] => [one]) : groupBy(failures, causeOf);
+  const lines = groups
+    .sort((a, b) => b.length - a.length)
+    .slice(0, most)
+    .map(([{ id, name, error }, ...alike]) => detail(`${name} (Id ${id})${andMore(alike.length)}: ${error}`));
+  const hidesSome = lines.length < failures.length || lines.some((line) => line.endsWith("…"));
+  return hidesSome ? [...lines, `  For all of it: ${commandLine(flags, "history", "--run", runId)}`] : lines;
+}
+
+function staleLine(stale: StaleObject[]): string {
+  const named = stale
+    .slice(0, MOST_NAMED)
+    .map(({ name, loadedAt }) => `${name} (${loadedAt ? `loaded ${utc(loadedAt)}` : "never loaded"})`);
+  return detail(`Stale: ${named.join(", ")}${andMore(stale.length - named.length)}`);
+}
+
+function advice(trigger: TriggerStatus, mostCauses: number, flags: Flags): string[] {
+  const { triggerName, lastRun, failures, stale, overdueSlot } = trigger;
+  const staleLines = stale.length > 0 ? [staleLine(stale)] : [];
+  const load = `To load what is due: ${commandLine(flags, "run", "--trigger", triggerName)}`;
+  if (!lastRun || lastRun.status === "succeeded") {
+    const state = overdueSlot
+      ? `has not run for ${overdueSlot}`
+      : lastRun
+        ? "has objects that its last run did not"
+        : "has never run";
+    return stale.length > 0 ? ["", `${triggerName} ${state}.`, ...staleLines, load] : [];
+  }
   const { status, runId } = lastRun;
-  if (status === "running") return ["", `${triggerName} is running as ${runId}.`, ...failureLines(failures)];
-  const ending = ENDINGS[status] ?? "did not succeed";
-  return ["", `${triggerName} ${ending}.`, ...failureLines(failures), retryHint(runId, flags)];
+  const details = [...causeLines(failures, mostCauses, lastRun, flags), ...staleLines];
+  if (status === "running") return ["", `${triggerName} is running as ${runId}.`, ...details];
+  const ending = `${triggerName} ${ENDINGS[status] ?? "did not succeed"}.`;
+  if (overdueSlot)
+    return ["", `${ending} It has not run for ${overdueSlot}.`, ...details, retryHint(runId, flags), load];
+  return ["", ending, ...details, retryHint(runId, flags)];
+}
+
+function backfillLine({ runId, status, range }: RunSummary, flags: Flags): string {
+  const next = status === "running" ? "" : ` To go on: ${commandLine(flags, "retry", "--run", runId)}`;
+  return oneLine(`Backfill ${range ? rangeText(range) : runId}: ${status}.${next}`);
+}
+
+function verdict({ upToDate, triggers, graphs }: Status): string {
+  if (upToDate) return "Everything is loaded.";
+  const distinct = (objects: { id: number }[]): number => new Set(objects.map(({ id }) => id)).size;
+  const runs = [...triggers, ...graphs].flatMap(({ lastRun }) => lastRun?.status ?? []);
+  const running = runs.filter((status) => status === "running").length;
+  const counts = [
+    [distinct(triggers.flatMap(({ failures }) => failures)), "failed object"],
+    [distinct(triggers.flatMap(({ stale }) => stale)), "stale object"],
+    [runs.filter((status) => status !== "succeeded").length - running, "unsuccessful run"],
+    [running, "active run"],
+  ] as const;
+  return `Not everything is loaded: ${counts.flatMap(([count, noun]) => (count > 0 ? counted(count, noun) : [])).join(", ")}.`;
 }
 
 export function status(flags: Flags): Promise<Outcome> {
   return withWorkspace(flags, async (workspace) => {
-    const triggers = await triggerStatuses(workspace);
-    const graphs = await graphStatuses(workspace);
+    const json = await overallStatus(workspace);
+    const { triggers, graphs, backfills } = json;
     const table = columns([["TRIGGER", "SLOT", "STATUS", "OBJECTS", "NEXT"], ...triggers.map(tableRow)]);
-    const lines = triggers.length > 0 ? [...table, ...triggers.flatMap((trigger) => advice(trigger, flags))] : [];
-    if (graphs.length > 0) lines.push(...(lines.length > 0 ? [""] : []), ...graphStatusLines(graphs, flags));
-    if (lines.length === 0) lines.push(`No runs yet, and ${workspace.config.file} has no triggers.`);
-    return { json: { triggers, graphs }, lines };
+    const mostCauses = Math.max(
+      1,
+      Math.floor(MOST_CAUSES / triggers.filter(({ failures }) => failures.length > 0).length),
+    );
+    const sections = [
+      triggers.length > 0 ? [...table, ...triggers.flatMap((trigger) => advice(trigger, mostCauses, flags))] : [],
+      graphs.length > 0 ? graphStatusLines(graphs, flags) : [],
+      backfills.map((run) => backfillLine(run, flags)),
+    ].filter((lines) => lines.length > 0);
+    if (sections.length === 0) return { json, lines: [`No runs yet, and ${workspace.config.file} has no triggers.`] };
+    return { json, lines: [verdict(json), ...sections.flatMap((lines) => ["", ...lines])] };
   });
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../ledger/tables";
 import type { TaskReport } from "../ledger/task-history";
 import type { Flags } from "./outcome";
-import { columns, shellWord } from "./text";
+import { columns, commandLine } from "./text";
 
 function duration(milliseconds: number | undefined): string {
   if (milliseconds === undefined) return "";
@@ -32,6 +32,6 @@ export function tasksText(tasks: TaskReport[]): string {
 }
 
 /** A command line to paste. */
-export function taskCommand(verb: string, task: string, { config }: Flags, ...options: string[]): string {
-  return ["tidemark", "task", verb, task, ...options, ...(config ? ["--config", config] : [])].map(shellWord).join(" ");
+export function taskCommand(verb: string, task: string, flags: Flags, ...options: string[]): string {
+  return commandLine(flags, "task", verb, task, ...options);
 }

@@ -1,15 +1,18 @@
 import type { Counts } from "../ledger/attempts";
+import type { BackfillRange } from "../ledger/backfills";
 import type { ObjectReport } from "../ledger/history";
 import { counted } from "../model/plural";
 import type { Flags } from "./outcome";
+import { breadth, oneLine, padded } from "./terminal";
 
 /** Pads every column but the last. */
-export function columns(rows: string[][], indent = ""): string[] {
+export function columns(cells: string[][], indent = ""): string[] {
+  const rows = cells.map((row) => row.map(oneLine));
   const widths = rows.reduce<number[]>(
-    (widest, row) => row.map((cell, index) => Math.max(cell.length, widest[index] ?? 0)),
+    (widest, row) => row.map((cell, index) => Math.max(breadth(cell), widest[index] ?? 0)),
     [],
   );
-  return rows.map((row) => (indent + row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join("  ")).trimEnd());
+  return rows.map((row) => (indent + row.map((cell, index) => padded(cell, widths[index] ?? 0)).join("  ")).trimEnd());
 }
 
 export function rowCount(rows: number): string {
@@ -33,7 +36,7 @@ export function countByStatus(objects: ObjectReport[]): Partial<Counts> {
   return counts;
 }
 
-export function windowText({ window }: ObjectReport): string {
+export function windowText({ window }: Pick<ObjectReport, "window">): string {
   if (!window) return "";
   const { low, high, includesLow } = window;
   if (includesLow && low !== null) return `from ${low} up to ${high}`;
@@ -43,13 +46,22 @@ export function windowText({ window }: ObjectReport): string {
 
 export function failureLines(objects: ObjectReport[]): string[] {
   const failed = objects.filter((object) => object.status === "failed");
-  return failed.map(({ id, name, error }) => `  ${name} (Id ${id}): ${error}`);
+  return failed.map(({ id, name, error }) => oneLine(`  ${name} (Id ${id}): ${error}`));
 }
 
 export function shellWord(text: string): string {
   return /^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
-export function retryHint(runId: string, { config }: Flags): string {
-  return `To rerun only what did not succeed: tidemark retry --run ${runId}${config ? ` --config ${shellWord(config)}` : ""}`;
+/** A command line to paste. */
+export function commandLine({ config }: Flags, ...words: string[]): string {
+  return ["tidemark", ...words, ...(config ? ["--config", config] : [])].map(shellWord).join(" ");
+}
+
+export function retryHint(runId: string, flags: Flags): string {
+  return `To rerun only what did not succeed: ${commandLine(flags, "retry", "--run", runId)}`;
+}
+
+export function rangeText({ from, to }: BackfillRange): string {
+  return `after ${from} up to ${to}`;
 }

@@ -5,8 +5,10 @@ import { repairObjects } from "../operations/repair";
 import type { AttemptReport } from "../operations/run-here";
 import { type ObjectVerdict, type VerifyReport, verifyObjects, type WindowVerdict } from "../operations/verify";
 import { untilInterrupted } from "./interrupt";
+import { metered } from "./meter";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
 import { showCopy } from "./run";
+import { oneLine } from "./terminal";
 import { columns, failureLines, rowCount, shellWord } from "./text";
 import { withWorkspace } from "./with-workspace";
 
@@ -113,7 +115,7 @@ function reportLines(report: Report, flags: VerifyFlags): string[] {
   );
   const body = objects.flatMap((object, index) => [
     headings[index] as string,
-    ...detailLines(object, flags).map((line) => INDENT + line),
+    ...detailLines(object, flags).map((line) => INDENT + oneLine(line)),
   ]);
   return [...body, "", totalsText(report), ...repairHint(report, flags)];
 }
@@ -131,13 +133,12 @@ export function verify(flags: VerifyFlags): Promise<Outcome> {
     const act: typeof repairObjects | typeof verifyObjects = flags.repair ? repairObjects : verifyObjects;
     const report: Report = await untilInterrupted((signal) =>
       act(workspace, request, {
-        signal,
-        onCopy: showCopy,
+        ...metered(workspace, { signal, onCopy: showCopy }),
         onStart(objects) {
           beginWork();
           [done, total] = [0, objects];
         },
-        onObject: ({ name, status }) => progress(`  ${++done} of ${total}  ${name}: ${status}`),
+        onObject: ({ name, status }) => progress(oneLine(`  ${++done} of ${total}  ${name}: ${status}`)),
       }),
     );
     return {

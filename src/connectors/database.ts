@@ -32,6 +32,8 @@ export interface Database {
   fromSlot(slot: Expression<string>): RawBuilder<string>;
   /** Waits for a lock of this name, and holds it until the transaction ends. */
   lock(name: string): RawBuilder<unknown>;
+  /** Lets a statement such as CREATE VIEW stand among others in a script, where the engine wants it alone. */
+  onItsOwn?(statement: string): string;
   /** Makes any lasting change of settings that writing needs. Readers never call it. */
   prepareForWriting?(db: QueryExecutorProvider): Promise<unknown>;
   /** Empty if the engine has no logins. */

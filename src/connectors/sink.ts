@@ -9,7 +9,11 @@ export interface TableTarget {
   autoCreate: boolean;
   preCopyScript?: string;
   /** Absent for an insert. With no keys, the table's primary key serves. */
-  upsert?: { keys: string[] };
+  upsert?: {
+    keys: string[];
+    /** The watermark's columns, by which a stored row that is newer is left alone. Empty: every stored row is. */
+    sparesNewerBy?: string[];
+  };
   /** Whether a table that Tidemark did not create may be given the source's new columns. */
   evolve: boolean;
 }

@@ -60,7 +60,8 @@ function namesInUse(rows: RowSummary[]): Set<string> {
   );
 }
 
-function nothingSelected(trigger: Trigger, all: RowSummary[], ofPipeline: RowSummary[]): Refusal {
+function nothingSelected(trigger: Trigger, all: RowSummary[]): Refusal {
+  const ofPipeline = all.filter((row) => isOf(trigger.pipeline, row));
   const fault = `Trigger "${trigger.name}" selects nothing`;
   if (ofPipeline.length > 0) {
     const names = namesInUse(ofPipeline);
@@ -96,14 +97,18 @@ function narrowed(objects: SelectedObject[], only: Only | undefined, selectsNo: 
   return { objects: objects.filter(({ id }) => wanted.has(id)), leftOut: [...ids].filter((id) => !wanted.has(id)) };
 }
 
-export function selectObjects(rows: RowSummary[], trigger: Trigger, only?: Only): Selection {
-  const ofPipeline = rows.filter((row) => isOf(trigger.pipeline, row));
+/** The rows that a trigger selects, in the order in which they are to start. */
+export function rowsOf(rows: RowSummary[], trigger: Trigger): RowSummary[] {
   const isNamed = (row: RowSummary): boolean =>
     triggerNames(row.TriggerName).some((name) => sameName(name, trigger.name));
-  const selected = ofPipeline
-    .filter((row) => isEnabled(row) && (trigger.select === "all" || isNamed(row)))
+  return rows
+    .filter((row) => isOf(trigger.pipeline, row) && isEnabled(row) && (trigger.select === "all" || isNamed(row)))
     .sort(adfOrder);
-  if (selected.length === 0) throw nothingSelected(trigger, rows, ofPipeline);
+}
+
+export function selectObjects(rows: RowSummary[], trigger: Trigger, only?: Only): Selection {
+  const selected = rowsOf(rows, trigger);
+  if (selected.length === 0) throw nothingSelected(trigger, rows);
   return narrowed(
     selected.map((row) => toObject(row, trigger.pipeline)),
     only,

@@ -1,3 +1,4 @@
+import { sameName } from "../model/names";
 import { Settings } from "./settings";
 
 export const START_KEY = "watermarkColumnStartValue";
@@ -12,6 +13,10 @@ export interface WatermarkMove extends StoredWatermark {
   to: string;
 }
 
+export function loadingSettings(cell: string | null): Settings {
+  return Settings.of({ DataLoadingBehaviorSettings: cell }, "DataLoadingBehaviorSettings");
+}
+
 export function storedWatermark(loading: Settings): StoredWatermark {
   const column = loading.text("watermarkColumnName");
   if (column === undefined) throw loading.problem("watermarkColumnName", "is missing. A DeltaLoad needs it");
@@ -21,10 +26,19 @@ export function storedWatermark(loading: Settings): StoredWatermark {
 /** The cell with the watermark moved. Undefined if a person has changed it since the copy began: their edit wins. */
 export function withWatermarkMoved(cell: string | null, move: WatermarkMove): string | undefined {
   try {
-    const loading = Settings.of({ DataLoadingBehaviorSettings: cell }, "DataLoadingBehaviorSettings");
+    const loading = loadingSettings(cell);
     const { column, start } = storedWatermark(loading);
     return column === move.column && start === move.start ? loading.with(START_KEY, move.to) : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** False for a cell that cannot be read, since its copy is what says why. */
+export function isFullLoad(cell: string | null): boolean {
+  try {
+    return sameName(loadingSettings(cell).text("dataLoadingBehavior")?.trim() ?? "", "FullLoad");
+  } catch {
+    return false;
   }
 }

@@ -1,5 +1,7 @@
+import { isAwaited } from "../ledger/backfills";
 import { type Claim, type CopyKey, claim, LeaseLost, recordFailure, release, renewLease } from "../ledger/leases";
 import { seatFor } from "../ledger/seats";
+import type { Bounds } from "../model/watermarks";
 import { mustRunAlone, refuseIfFatal } from "./deaths";
 import { withHeartbeat } from "./heartbeat";
 import { type PartOutcome, stagePart } from "./parts/stage-part";
@@ -9,6 +11,12 @@ import type { Workspace, WritableLedger } from "./workspace";
 /** An object of an attempt, or one of its parts. */
 export type WorkKey = CopyKey & { part?: number };
 
+/** Of a backfill. */
+interface Step {
+  window?: Bounds;
+  hasMore: boolean;
+}
+
 /**
  * `busy`: another copy has the object, this process, or the last seat at the source. `finished`: nothing more is
  * needed of this call. `split`: the lanes are to stage its parts.
@@ -16,8 +24,8 @@ export type WorkKey = CopyKey & { part?: number };
 export type CopyOutcome =
   | PartOutcome
   | { status: "split"; name: string; parts: number }
-  | { status: "copied"; name: string; rows: number; warnings: string[] }
-  | { status: "failed"; name: string; error: string };
+  | { status: "copied"; objectId: number; name: string; rows: number; warnings: string[]; step?: Step }
+  | { status: "failed"; objectId: number; name: string; error: string };
 
 async function copyClaimed(
   workspace: Workspace,
@@ -26,21 +34,26 @@ async function copyClaimed(
   stop: AbortSignal,
 ): Promise<CopyOutcome> {
   const { ledger } = writable;
-  const { name } = claimed;
+  const { objectId, name } = claimed;
   try {
     refuseIfFatal(claimed);
+    if (claimed.backfill && (await isAwaited(ledger, objectId)))
+      return await release(ledger, claimed).then(() => ({ status: "busy" }));
     const copy = new ClaimedCopy(workspace, writable, claimed);
     const renew = (): Promise<boolean> => renewLease(ledger, claimed);
     const outcome = await withHeartbeat(ledger, claimed, renew, (lost) => copy.run(AbortSignal.any([lost, stop])));
     if ("splitInto" in outcome) return { status: "split", name, parts: outcome.splitInto };
-    return { status: "copied", name, rows: outcome.rows, warnings: outcome.warnings };
+    const { rows, warnings, window, step } = outcome;
+    return { status: "copied", objectId, name, rows, warnings, step: step && { ...step, window } };
   } catch (cause) {
     if (cause instanceof LeaseLost || stop.aborted) {
       await release(ledger, claimed);
       return { status: "finished" };
     }
     const error = workspace.explain(cause);
-    return (await recordFailure(ledger, claimed, error)) ? { status: "failed", name, error } : { status: "finished" };
+    return (await recordFailure(ledger, claimed, error))
+      ? { status: "failed", objectId, name, error }
+      : { status: "finished" };
   }
 }
 

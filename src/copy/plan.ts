@@ -39,15 +39,15 @@ export interface Plan
   portion?: Portion;
 }
 
-/** ADF names a file after the stored watermarks before and after it. A repair's window has been written before. */
+/** ADF names a file after the stored watermarks before and after it. A repair's or a backfill's window may have been written before. */
 async function namedAsByAdf(
   sink: Sink,
   output: OutputRequest,
-  { repair, usedEnds = [] }: PlanRequest,
+  { repair, backfill, usedEnds = [] }: PlanRequest,
   start: string | null,
   { window, move }: WindowPlan,
 ): Promise<OutputRequest["delta"]> {
-  if (repair) return { start: window.low, high: window.high, nameRepeats: true };
+  if (repair || backfill) return { start: window.low, high: window.high, nameRepeats: true };
   const delta = { start, high: window.high };
   const wasUsed = usedEnds.includes(move?.to ?? start);
   return { ...delta, nameRepeats: wasUsed || (await sink.isTaken?.(sink.plan({ ...output, delta }))) };

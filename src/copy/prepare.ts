@@ -5,11 +5,13 @@ import type { Claim, Lease } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import type { Memory } from "../ledger/memory";
 import { listOutputs, windowEnds } from "../ledger/outputs";
+import type { Progress } from "../ledger/progress";
 import type { SealedCopy } from "../ledger/seals";
 import { offerSchema } from "../ledger/source-schemas";
 import { retryTransient } from "../model/retry";
 import type { SchemaColumn } from "../model/schema-changes";
-import { boundsOf } from "../model/watermarks";
+import { boundsOf, spanOfWindow } from "../model/watermarks";
+import { withWindow } from "./backfill/loaded";
 import { Overlap } from "./delta/overlap";
 import { type Plan, type PlanRequest, planCopy } from "./plan";
 import { SchemaChanged, type StagedCopy, stageCopy } from "./stage";
@@ -37,6 +39,7 @@ export interface PlannedCopy {
   /** Whether `deduplicate` remembered anything. */
   hadMemory: boolean;
   isRepair: boolean;
+  loaded: Progress["loaded"];
   readAt: string;
 }
 
@@ -79,7 +82,7 @@ async function namingOf(
 
 export async function planClaimed(
   { workspace, ledger, claim, staging, signal }: Holding,
-  row: Pick<PlanRequest, "object" | "lookbacks" | "progress">,
+  row: Pick<PlanRequest, "object" | "lookbacks" | "progress" | "backfill">,
   missing?: MissingRows,
 ): Promise<PlannedCopy> {
   const { object, progress } = row;
@@ -91,6 +94,7 @@ export async function planClaimed(
     sequence: progress.sequence,
     hadMemory: progress.memory !== undefined,
     isRepair: repair !== undefined,
+    loaded: progress.loaded,
     readAt: new Date().toISOString(),
   };
 }
@@ -125,6 +129,8 @@ export async function offerChangedSchema(
   throw new Error(`${change}. If that is meant, run "tidemark accept-schema --only ${claim.objectId}", then retry.`);
 }
 
+const everyRow: MissingRows["filter"] = () => (batch) => new Array(batch.numRows).fill(true);
+
 /** Stages all the rows of a copy that has no parts. */
 export function stageWhole(
   holding: Holding,
@@ -132,7 +138,9 @@ export function stageWhole(
   missing?: MissingRows,
 ): Promise<StagedRows> {
   const { claim } = holding;
-  const filter = missing?.recopies ? undefined : missing?.filter;
+  // What a step sends is not sifted, only remembered.
+  const ofStep = plan.step && plan.remembering && everyRow;
+  const filter = missing?.recopies ? undefined : (missing?.filter ?? ofStep);
   return stageRows({ ...holding, lease: claim, name: claim.name, object, filter }, plan).catch((error) =>
     error instanceof SchemaChanged
       ? offerChangedSchema(holding, plan, error.message, error.columns)
@@ -147,25 +155,38 @@ export async function toSeal(holding: Holding, planned: PlannedCopy, stagedRows:
   const sink = await workspace.connections.sink(plan.sink);
   const prepared = staged ? await retryTransient(() => sink.prepare(plan.output, staged.part), signal) : undefined;
   const start = object.delta?.start;
+  const { window, step } = plan;
+  const series = seriesKey(object);
+  const range =
+    window && step
+      ? { start: window.low, end: window.high }
+      : start !== undefined && { start, end: plan.move?.to ?? start };
   return {
     runId: claim.runId,
     attempt: claim.attempt,
     fence: claim.fence,
     sink: plan.sink,
     target: targetKey(object),
-    series: seriesKey(object),
+    series,
+    kind: step ? "backfill" : isRepair ? "repair" : "load",
+    step,
+    times: window && spanOfWindow(window),
+    loaded:
+      window && !isRepair
+        ? { ...planned.loaded, [series]: withWindow(planned.loaded?.[series] ?? [], window) }
+        : undefined,
     prepared,
     sequence: planned.sequence + (prepared ? 1 : 0),
     readAt: planned.readAt,
     rows,
     bytes: staged?.bytes ?? 0,
     window: plan.window && boundsOf(plan.window),
-    range: start === undefined || isRepair ? undefined : { start, end: plan.move?.to ?? start },
+    range: range && !isRepair ? range : undefined,
     isFirstLoad: !isRepair && plan.window?.includesNull === true,
     move: plan.move,
     watermark: plan.move?.to ?? plan.knownWatermark,
     schema: { ...plan.schemaKey, columns },
-    memory: memory ?? (planned.hadMemory ? null : undefined),
+    memory: memory ?? (planned.hadMemory && !step ? null : undefined),
     warnings,
     timeoutSeconds: object.timeoutSeconds,
   };

@@ -2,6 +2,7 @@ import { findPipeline } from "../config/config";
 import { type StagingKey, StagingLost } from "../connectors/sink";
 import { type CopyObject, parseObject } from "../control/copy-object";
 import { type Lookbacks, lookbacksFor } from "../control/lookbacks";
+import { readReached } from "../ledger/backfills";
 import { readRow } from "../ledger/control-rows";
 import { type Claim, recordNothing } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
@@ -9,6 +10,7 @@ import { readProgress } from "../ledger/progress";
 import { isSealed, type SealedCopy, seal } from "../ledger/seals";
 import { dropSplit, noteUnsplit, resumeSplit, storeSplit } from "../ledger/splits";
 import { TransientError } from "../model/errors";
+import { forBackfill } from "./backfill/steps";
 import { finishInherited, finishOwn } from "./finish";
 import { joinParts } from "./parts/join";
 import { planPortions } from "./parts/portions";
@@ -43,7 +45,7 @@ export class ClaimedCopy {
     this.staging = stagingOf(writable, claim);
   }
 
-  async run(signal: AbortSignal): Promise<Split | Pick<SealedCopy, "rows" | "warnings">> {
+  async run(signal: AbortSignal): Promise<Split | Pick<SealedCopy, "rows" | "warnings" | "window" | "step">> {
     const { workspace, ledger, claim } = this;
     const holder = { workspace, ledger, claim, signal, currentObject: () => this.currentObject() };
     if (claim.sealed && (await finishInherited(holder, claim.sealed))) return this.tidied(claim.sealed);
@@ -66,7 +68,11 @@ export class ClaimedCopy {
     const pipeline = findPipeline(config, this.claim.pipeline);
     if (!pipeline) throw new Error(`Pipeline "${this.claim.pipeline}" is no longer in the configuration. Put it back.`);
     const row = await readRow(this.ledger, this.claim.objectId);
-    return { object: parseObject(row, pipeline), lookbacks: lookbacksFor(config, pipeline, row, this.claim) };
+    const object = parseObject(row, pipeline);
+    return {
+      object: this.claim.backfill ? forBackfill(object) : object,
+      lookbacks: lookbacksFor(config, pipeline, row, this.claim),
+    };
   }
 
   /** Undefined if a repair finds nothing missing. */
@@ -81,9 +87,11 @@ export class ClaimedCopy {
       const missing = repair && (await findMissingRows({ workspace, objectId, object, from: repair.from, signal }));
       if (repair && !missing) return undefined;
       const progress = await readProgress(ledger, objectId);
-      const planned = await planClaimed(holding, { object, lookbacks, progress }, missing);
+      // Read now, since finishing an inherited step has moved it.
+      const backfill = claim.backfill && { ...claim.backfill, reached: await readReached(ledger, claim) };
+      const planned = await planClaimed(holding, { object, lookbacks, progress, backfill }, missing);
       const { partitioning } = object;
-      if (partitioning && !repair) {
+      if (partitioning && !repair && !backfill) {
         const { connections } = workspace;
         const portions = await patiently(object, signal, (signal) =>
           planPortions(connections, planned.plan, partitioning, signal),

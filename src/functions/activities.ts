@@ -2,6 +2,7 @@ import type { InvocationContext } from "@azure/functions";
 import * as df from "durable-functions";
 import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
+import { advanceInspection } from "../operations/inspections/advance";
 import { ACTIVITIES, type ActivityName, runActivity } from "../orchestration/activities";
 import type { ActivityContext } from "../orchestration/activity-context";
 import { briefCause } from "../orchestration/brief-cause";
@@ -30,6 +31,7 @@ export function registerActivities(loadWorkspace: () => Workspace): void {
             if (task.status === "failed") invocation.error(`Task ${task.name} failed: ${briefCause(task.error)}`);
             else invocation.log(`Task ${task.name} ${task.status}.`);
           },
+          advanceInspection,
           hasEnded: (instanceId: string) => hasEnded(df.getClient(invocation), instanceId),
         };
         return runActivity(context, name, input);

@@ -5,16 +5,17 @@ import { answer } from "../http/exchange";
 import { ROUTES } from "../http/routes";
 import type { Runner } from "../operations/start";
 import { hasEnded } from "./instances";
-import { TASK_GRAPH, TOP_LEVEL } from "./orchestrators";
+import { INSPECTION, TASK_GRAPH, TOP_LEVEL } from "./orchestrators";
 
 function durableRunner(client: df.DurableClient, request: HttpRequest): Runner {
-  async function start(name: string, instanceId: string, opened: object): Promise<Record<string, string>> {
-    await client.startNew(name, { instanceId, input: { opened } });
+  async function start(name: string, instanceId: string, input: object): Promise<Record<string, string>> {
+    await client.startNew(name, { instanceId, input });
     return (await client.createCheckStatusResponse(request, instanceId).json()) as Record<string, string>;
   }
   return {
-    start: (instanceId, opened) => start(TOP_LEVEL, instanceId, opened),
-    startGraph: (opened) => start(TASK_GRAPH, opened.token, opened),
+    start: (instanceId, opened) => start(TOP_LEVEL, instanceId, { opened }),
+    startGraph: (opened) => start(TASK_GRAPH, opened.token, { opened }),
+    startInspection: (id) => start(INSPECTION, id, { id, repaired: 0 }),
     hasEnded: (instanceId) => hasEnded(client, instanceId),
   };
 }

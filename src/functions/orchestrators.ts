@@ -1,5 +1,6 @@
 import * as df from "durable-functions";
 import { CHILDREN } from "../orchestration/children";
+import { inspection } from "../orchestration/inspection";
 import { lane } from "../orchestration/lane";
 import type { Lanes, Orchestrator, Step, Steps } from "../orchestration/steps";
 import { taskGraph } from "../orchestration/task-graph";
@@ -7,6 +8,7 @@ import { type TopLevelResult, topLevel } from "../orchestration/top-level";
 
 export const TOP_LEVEL = "TopLevel";
 export const TASK_GRAPH = "TaskGraph";
+export const INSPECTION = "Inspection";
 const LANE = "Lane";
 
 /** An activity throws only while the control database is out of reach. This outlasts about five minutes of that. */
@@ -76,5 +78,6 @@ export function registerOrchestrators(): void {
   register(TOP_LEVEL, topLevel, failUnlessSucceeded);
   register(LANE, lane, (result) => result);
   register(TASK_GRAPH, taskGraph, failUnlessSucceeded);
+  register(INSPECTION, inspection, failUnlessSucceeded);
   for (const [name, child] of Object.entries(CHILDREN)) register(name, child, (result) => result);
 }

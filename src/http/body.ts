@@ -3,7 +3,7 @@ import { plainWords, reportIssues } from "../config/problems";
 import { Refusal } from "../model/errors";
 import { findByName } from "../model/names";
 
-const LONGEST_BODY = 1_000_000;
+export const LONGEST_BODY = 1_000_000;
 
 function parseJson(body: string, remedy: string): unknown {
   if (body.length > LONGEST_BODY) throw new Refusal(`The body is longer than ${LONGEST_BODY} characters. ${remedy}.`);
@@ -36,4 +36,8 @@ export function parseBody<Schema extends z.ZodObject>(schema: Schema, body: stri
     throw new Refusal(problems.join(" "));
   }
   return data;
+}
+
+export function parseOptionalBody<Schema extends z.ZodObject>(schema: Schema, body: string): z.output<Schema> {
+  return parseBody(schema, body.trim() || "{}", "Send a JSON object, or no body");
 }

@@ -21,12 +21,18 @@ export interface Route {
   handle(request: Request, workspace: Workspace, runner: Runner): Promise<Reply>;
 }
 
+export const RETRY_AFTER = { "Retry-After": "10" };
+
+export function errorReply(status: number, error: string): Reply {
+  return { status, jsonBody: { error } };
+}
+
 /** The reply to a request that has started an attempt. */
 export function started(links: Record<string, string>, attempt: { runUrl: string; [field: string]: unknown }): Reply {
   return {
     status: 202,
     // Clients that poll Location, as ADF's Web activity does, expect Durable's 202 until the work ends.
-    headers: { Location: links.statusQueryGetUri ?? attempt.runUrl, "Retry-After": "10" },
+    headers: { Location: links.statusQueryGetUri ?? attempt.runUrl, ...RETRY_AFTER },
     jsonBody: { ...links, ...attempt },
   };
 }

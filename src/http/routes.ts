@@ -1,5 +1,7 @@
 import type { Route } from "./exchange";
+import { INSPECTION_ROUTES } from "./inspection-routes";
+import { OBJECT_ROUTES } from "./object-routes";
 import { RUN_ROUTES } from "./run-routes";
 import { TASK_ROUTES } from "./task-routes";
 
-export const ROUTES: Route[] = [...RUN_ROUTES, ...TASK_ROUTES];
+export const ROUTES: Route[] = [...RUN_ROUTES, ...TASK_ROUTES, ...INSPECTION_ROUTES, ...OBJECT_ROUTES];

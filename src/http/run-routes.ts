@@ -1,16 +1,21 @@
 import type { Workspace } from "../copy/workspace";
+import { orderBackfill, startBackfill } from "../operations/backfill";
 import { cancelRun } from "../operations/cancel";
 import { describeRun, findRuns, parseLimit } from "../operations/history";
-import { orderRetryOfRun, orderRun } from "../operations/orders";
-import { type Runner, startInBackground } from "../operations/start";
-import type { RunOrder } from "../orchestration/open-run";
+import { orderRun } from "../operations/orders";
+import { retrying } from "../operations/retry";
+import { type Opener, type Runner, startInBackground } from "../operations/start";
+import { openRun } from "../orchestration/open-run";
 import { type Reply, type Request, type Route, started } from "./exchange";
-import { parseRunBody } from "./run-body";
+import { parseBackfillBody, parseRunBody } from "./run-body";
 
-async function accepted({ url }: Request, workspace: Workspace, runner: Runner, order: RunOrder): Promise<Reply> {
-  const { opened, links } = await startInBackground(workspace, runner, order);
+/** A reply must come soon, so only this many sources are asked before a backfill starts. */
+const MOST_CHECKED = 20;
+
+async function accepted({ url }: Request, workspace: Workspace, runner: Runner, open: Opener): Promise<Reply> {
+  const { opened, links } = await startInBackground(workspace, runner, open);
   const { runId, triggerName, slot, attempt } = opened;
-  const runUrl = url.origin + url.pathname.replace(/\/runs(\/[^/]+\/retry)?\/?$/i, `/runs/${runId}`);
+  const runUrl = url.origin + url.pathname.replace(/\/(backfills|runs(\/[^/]+\/retry)?)\/?$/i, `/runs/${runId}`);
   return started(links, { runId, runUrl, triggerName, targetTriggerTimestamp: slot, attempt });
 }
 
@@ -19,8 +24,19 @@ export const RUN_ROUTES: Route[] = [
     name: "StartRun",
     method: "POST",
     path: "runs",
-    handle: async (request, workspace, runner) =>
-      accepted(request, workspace, runner, orderRun(workspace, parseRunBody(request.body), "http run")),
+    async handle(request, workspace, runner) {
+      const order = orderRun(workspace, parseRunBody(request.body), "http run");
+      return accepted(request, workspace, runner, (caller) => openRun(workspace, order, caller));
+    },
+  },
+  {
+    name: "StartBackfill",
+    method: "POST",
+    path: "backfills",
+    async handle(request, workspace, runner) {
+      const order = await orderBackfill(workspace, parseBackfillBody(request.body), "http backfill");
+      return accepted(request, workspace, runner, (caller) => startBackfill(workspace, order, caller, MOST_CHECKED));
+    },
   },
   {
     name: "ListRuns",
@@ -43,7 +59,7 @@ export const RUN_ROUTES: Route[] = [
     method: "POST",
     path: "runs/{id}/retry",
     handle: async (request, workspace, runner) =>
-      accepted(request, workspace, runner, await orderRetryOfRun(workspace, request.params.id ?? "", "http retry")),
+      accepted(request, workspace, runner, retrying(workspace, request.params.id ?? "", "http retry")),
   },
   {
     name: "CancelRun",

@@ -8,18 +8,13 @@ import { findGraphRuns, requireGraphRun } from "../operations/task-history";
 import { startGraphInBackground } from "../operations/task-runs";
 import { setSuspended } from "../operations/task-suspension";
 import type { GraphOrder } from "../tasks/open-graph";
-import { parseBody } from "./body";
+import { parseOptionalBody } from "./body";
 import { type Reply, type Request, type Route, started } from "./exchange";
 
 const runId = z.string().trim().optional();
 const retryBody = z.strictObject({ RunId: runId, AllowChanged: yesOrNo.optional() });
 const cancelBody = z.strictObject({ RunId: runId });
 const noBody = z.strictObject({});
-
-/** These bodies may be left out. */
-function options<Shape extends z.ZodObject>(shape: Shape, { body }: Request): z.output<Shape> {
-  return parseBody(shape, body.trim() || "{}", "Send a JSON object, or no body");
-}
 
 async function accepted(
   request: Request,
@@ -52,7 +47,7 @@ export const TASK_ROUTES: Route[] = [
     method: "POST",
     path: "tasks/{root}/runs",
     async handle(request, workspace, runner) {
-      options(noBody, request);
+      parseOptionalBody(noBody, request.body);
       return accepted(request, workspace, runner, { startedBy: "http run" });
     },
   },
@@ -79,7 +74,7 @@ export const TASK_ROUTES: Route[] = [
     method: "POST",
     path: "tasks/{root}/retry-last",
     async handle(request, workspace, runner) {
-      const { RunId, AllowChanged } = options(retryBody, request);
+      const { RunId, AllowChanged } = parseOptionalBody(retryBody, request.body);
       return accepted(request, workspace, runner, {
         startedBy: "http retry",
         retry: { runId: RunId, allowChanged: AllowChanged },
@@ -92,7 +87,7 @@ export const TASK_ROUTES: Route[] = [
     path: "tasks/{root}/cancel",
     async handle(request, workspace, { hasEnded }) {
       const runs = await cancelGraph(workspace, request.params.root ?? "", {
-        runId: options(cancelBody, request).RunId,
+        runId: parseOptionalBody(cancelBody, request.body).RunId,
         hasEnded,
       });
       return { status: 202, jsonBody: { runs } };

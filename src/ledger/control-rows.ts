@@ -87,21 +87,28 @@ export async function writeTwoColumns(
   }
 }
 
-/** Compares and sets the one key. Other keys that change meanwhile are kept, by starting over. */
-export async function moveWatermark(ledger: Ledger, db: Db, id: number, move: WatermarkMove): Promise<void> {
+/** Compares and sets the one key. Other keys that change meanwhile are kept, by starting over. False if the key has changed. */
+export async function moveWatermark(ledger: Ledger, db: Db, id: number, move: WatermarkMove): Promise<boolean> {
   const cell = textOf(ledger, "DataLoadingBehaviorSettings");
   let refused: string | undefined;
   for (;;) {
     const before = (await db.selectFrom("control").select(cell.as("text")).where("Id", "=", id).executeTakeFirst())
       ?.text;
     const after = before && withWatermarkMoved(before, move);
-    if (!after) return;
+    if (!after) return false;
     if (before === refused)
       throw new Error("The control table ignored the update of the watermark. Check its triggers and row security.");
     const update = db.updateTable("control").set({ DataLoadingBehaviorSettings: after }).where("Id", "=", id);
-    if (await changed(update.where(cell, "=", before))) return;
+    if (await changed(update.where(cell, "=", before))) return true;
     refused = before;
   }
+}
+
+/** Each row's `DataLoadingBehaviorSettings`. */
+export async function readLoadingSettings(ledger: Ledger): Promise<Map<number, string | null>> {
+  const cell = textOf(ledger, "DataLoadingBehaviorSettings").as("cell");
+  const rows = await ledger.query((db) => db.selectFrom("control").select(["Id as id", cell]).execute());
+  return new Map(rows.map(({ id, cell }) => [Number(id), cell]));
 }
 
 /** Each sink that rows name, with the pipeline of those rows. */

@@ -2,6 +2,7 @@ import type { Selectable } from "kysely";
 import type { Slot } from "../control/slots";
 import type { Bounds } from "../model/watermarks";
 import { type AttemptRow, type Counts, ofAttempt, selectAttempts, tally } from "./attempts";
+import type { BackfillRange } from "./backfills";
 import type { Ledger } from "./ledger";
 import { isLive } from "./liveness";
 import {
@@ -13,6 +14,7 @@ import {
   type RunKind,
   type RunStatus,
   type Tables,
+  UNFINISHED,
 } from "./tables";
 
 export interface AttemptSummary {
@@ -36,6 +38,8 @@ export interface RunSummary {
   attempt: number;
   status: RunStatus;
   attempts: AttemptSummary[];
+  /** Of a backfill. */
+  range?: BackfillRange;
 }
 
 export interface ObjectReport {
@@ -59,6 +63,7 @@ export interface EditReport {
 
 export interface RunFilter {
   id?: string;
+  kind?: RunKind;
   triggerKey?: string;
   unsuccessful?: boolean;
   /** As stored, so with those whose process has died. */
@@ -71,16 +76,22 @@ function isoTime(time: string): string {
   return new Date(time).toISOString();
 }
 
+/** The ledger says `running` until the next attempt takes over. */
+function hasDied(row: AttemptRow): boolean {
+  return row.status === "running" && !isLive(row);
+}
+
 function toAttempt(row: AttemptRow, counts: Counts): AttemptSummary {
+  const interrupted = counts.interrupted + counts.running + counts.pending;
   return {
     attempt: row.attempt,
-    status: row.status === "running" && !isLive(row) ? "interrupted" : row.status,
+    status: hasDied(row) ? "interrupted" : row.status,
     startedBy: row.started_by,
     forced: row.forced === 1,
     lookbackSeconds: row.lookback_seconds ?? undefined,
     startedAt: isoTime(row.started_at),
     finishedAt: row.finished_at ? isoTime(row.finished_at) : undefined,
-    counts,
+    counts: hasDied(row) ? { ...counts, running: 0, pending: 0, interrupted } : counts,
   };
 }
 
@@ -107,11 +118,12 @@ async function attemptsByRun(ledger: Ledger, runIds: string[]): Promise<Map<stri
 /** Newest slot first. */
 export async function listRuns(
   ledger: Ledger,
-  { id, triggerKey, unsuccessful, running, latestSlot, limit }: RunFilter,
+  { id, kind, triggerKey, unsuccessful, running, latestSlot, limit }: RunFilter,
 ): Promise<RunSummary[]> {
   const runs = await ledger.query((db) => {
     let query = db.selectFrom("runs").selectAll().orderBy("slot", "desc").orderBy("created_at", "desc");
     if (id !== undefined) query = query.where("id", "=", id);
+    if (kind !== undefined) query = query.where("kind", "=", kind);
     if (triggerKey !== undefined) query = query.where("trigger_key", "=", triggerKey);
     if (latestSlot !== undefined) query = query.where("slot", "<=", latestSlot);
     if (unsuccessful) query = query.where("status", "<>", "succeeded");
@@ -127,6 +139,7 @@ export async function listRuns(
     for (const run of chunk) {
       const attempts = byRun.get(run.id) ?? [];
       const last = attempts.at(-1);
+      const { backfill_from: from, backfill_to: to, backfill_step: step } = run;
       summaries.push({
         runId: run.id,
         kind: run.kind,
@@ -136,6 +149,7 @@ export async function listRuns(
         attempt: last?.attempt ?? 0,
         status: last && (run.status === "running" || run.attempt !== last.attempt) ? last.status : run.status,
         attempts,
+        range: from !== null && to !== null ? { from, to, step: step ?? undefined } : undefined,
       });
     }
   }
@@ -176,6 +190,9 @@ export function listObjects(ledger: Ledger, key: AttemptKey): Promise<ObjectRepo
       .orderBy("object_id")
       .execute();
     const rows = await db.selectFrom("copies").selectAll().where(ofAttempt(key)).execute();
+    const ofKey = await selectAttempts(ledger, db).where(ofAttempt(key)).executeTakeFirst();
+    const stopped = ofKey && hasDied(ofKey) ? rows.filter(({ status }) => UNFINISHED.includes(status)) : [];
+    for (const copy of stopped) copy.status = "interrupted";
     const copies = new Map(rows.map((copy) => [copy.object_id, copy]));
     return listed.flatMap(({ object_id: id, name, attempt }): ObjectReport[] => {
       const copy = copies.get(id);
@@ -183,6 +200,14 @@ export function listObjects(ledger: Ledger, key: AttemptKey): Promise<ObjectRepo
       return attempt === key.attempt ? [{ id, name, status: "skipped" }] : [];
     });
   });
+}
+
+/** All that any attempt of the run has selected. */
+export async function listRunObjectIds(ledger: Ledger, runId: string): Promise<number[]> {
+  const rows = await ledger.query((db) =>
+    db.selectFrom("run_objects").select("object_id").where("run_id", "=", runId).execute(),
+  );
+  return rows.map((row) => row.object_id);
 }
 
 export async function listEdits(ledger: Ledger, { runId, targetTriggerTimestamp }: RunSummary): Promise<EditReport[]> {

@@ -1,5 +1,6 @@
 import { type RawBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { ofAttempt } from "./attempts";
+import type { BackfillState } from "./backfills";
 import { changed, type Ledger } from "./ledger";
 import { THIS_PROCESS } from "./processes";
 import type { SealedCopy } from "./seals";
@@ -28,6 +29,8 @@ export interface Claim extends Lease {
   lookbackSeconds?: number;
   /** Set if the run is a repair. */
   repair?: { from?: string };
+  /** Set if it is a backfill. */
+  backfill?: BackfillState;
   lostHolders: number;
   /** Left by an earlier holder. */
   sealed?: SealedCopy;
@@ -88,10 +91,14 @@ async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
     .innerJoin("runs", "runs.id", "run_objects.run_id")
     .select(["name", "fence", "lost_holders", "sealed", "pipeline", "trigger_name", "forced_in", "lookback_seconds"])
     .select(["runs.slot", "kind", "repair_from", "split", "split_run_id", "split_attempt"])
+    .select(["backfill_from", "backfill_to", "backfill_step"])
     .where("run_objects.run_id", "=", runId)
     .where("run_objects.object_id", "=", objectId)
     .executeTakeFirstOrThrow();
   if ((await busyWithParts(ledger, db, key, [{ ...row, id: objectId }])).size > 0) throw new NotClaimed("busy");
+  const { backfill_from: from, backfill_to: to, backfill_step: step } = row;
+  const sealed: SealedCopy | undefined = row.sealed === null ? undefined : JSON.parse(row.sealed);
+  const isForced = row.forced_in === attempt;
   const isOwnSplit = row.split_run_id === runId;
   const isForeignSplit = row.split !== null && !isOwnSplit;
   if (isForeignSplit) await removeSplit(db, objectId);
@@ -104,12 +111,14 @@ async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
     pipeline: row.pipeline,
     triggerName: row.trigger_name,
     slot: row.slot,
-    forced: row.forced_in === attempt,
+    // A backfill is forced over a loaded range, which is no reason to give up a load's copy.
+    forced: isForced && (row.kind !== "backfill" || sealed?.runId === runId),
     forcedIn: row.forced_in,
     lookbackSeconds: row.lookback_seconds ?? undefined,
     repair: row.kind === "repair" ? { from: row.repair_from ?? undefined } : undefined,
     lostHolders: row.lost_holders,
-    sealed: row.sealed === null ? undefined : JSON.parse(row.sealed),
+    sealed,
+    backfill: from !== null && to !== null ? { from, to, step: step ?? undefined, mayOverlap: isForced } : undefined,
     split: isOwnSplit ? { plan: JSON.parse(row.split as string), attempt: row.split_attempt as number } : undefined,
     hasLeftovers: row.lost_holders > 0 || isForeignSplit,
   };

@@ -19,7 +19,7 @@ async function ledgerVersion({ database, control, settings }: Ledger, db: Db): P
 /** The statements that would bring the ledger and the control table up to date. */
 export async function pendingStatements(ledger: Ledger, db: Db = ledger.db): Promise<CompiledQuery[]> {
   const { database, control, settings } = ledger;
-  const schema = { db, types: database.types, prefix: settings.ledgerPrefix };
+  const schema = { db, types: database.types, prefix: settings.ledgerPrefix, onItsOwn: database.onItsOwn };
   const columns = settings.table && ((await database.findTable(control.name, db))?.columns ?? []);
   const statements = [
     ...(columns ? missingControlColumns(schema, columns) : []),
@@ -98,7 +98,11 @@ export function hasLedger(ledger: Ledger): Promise<boolean> {
 
 /** The least that a login needs once the ledger exists. */
 export function ledgerGrants({ database, control, settings }: Ledger): string[] {
-  const tables = LEDGER_TABLES.map((name) => ({ schema: control.name.schema, table: settings.ledgerPrefix + name }));
-  const grants = tables.flatMap((table) => database.grant("select, insert, update, delete", table));
+  const grant = (privileges: string, name: string): string[] =>
+    database.grant(privileges, { schema: control.name.schema, table: settings.ledgerPrefix + name });
+  const grants = [
+    ...LEDGER_TABLES.flatMap((name) => grant("select, insert, update, delete", name)),
+    ...grant("select", "audit_outputs"),
+  ];
   return [...new Set([...(settings.table ? database.grant("select, update", control.name) : []), ...grants])];
 }

@@ -2,6 +2,7 @@ import { type ColumnDefinitionBuilder, type Compilable, type CreateTableBuilder,
 import type { Database, StorageType } from "../connectors/database";
 import { findByName } from "../model/names";
 import type { Db } from "./tables";
+import { auditViews } from "./views";
 
 /** What the two columns hold in a row that has never run. */
 export const NEVER = "1900-01-01 00:00:00";
@@ -10,6 +11,7 @@ export interface Schema {
   db: Db;
   types: Database["types"];
   prefix: string;
+  onItsOwn?: Database["onItsOwn"];
 }
 
 /** A type, then `?` if the column is nullable or `=0` if it starts at zero. */
@@ -113,11 +115,51 @@ function taskTables(schema: Schema): Compilable[] {
   ];
 }
 
+function inspectionTables(schema: Schema): Compilable[] {
+  return [
+    table(
+      schema,
+      "inspections",
+      {
+        id: "key",
+        kind: "key",
+        status: "key",
+        process: "text?",
+        request: "text",
+        round: "integer",
+        context: "text?",
+        report: "text?",
+        started_at: "time",
+        finished_at: "time?",
+      },
+      ["id"],
+    ),
+    table(
+      schema,
+      "inspection_slices",
+      {
+        inspection_id: "key",
+        round: "integer",
+        position: "integer",
+        size: "integer",
+        objects: "text",
+        result: "text?",
+      },
+      ["inspection_id", "round", "position"],
+    ),
+  ];
+}
+
 /** Migration n is entry n - 1. A migration only adds, so that the release before it still runs. Never edit a released one. */
 export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
   (schema) => [
     table(schema, "migrations", { version: "integer" }, ["version"]),
-    table(schema, "ledger", { id: "key", control_table: "text", pruned_at: "time?", pruned_through: "key?" }, ["id"]),
+    table(
+      schema,
+      "ledger",
+      { id: "key", control_table: "text", pruned_at: "time?", pruned_through: "key?", next_tick: "key?" },
+      ["id"],
+    ),
     table(
       schema,
       "runs",
@@ -129,6 +171,9 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         trigger_key: "key",
         slot: "key",
         repair_from: "text?",
+        backfill_from: "text?",
+        backfill_to: "text?",
+        backfill_step: "text?",
         status: "key",
         attempt: "integer",
         created_at: "time",
@@ -136,6 +181,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
       ["id"],
     ),
     index(schema, "runs_by_trigger", "runs", ["trigger_key", "slot"]),
+    index(schema, "runs_by_status", "runs", ["status"]),
     index(schema, "runs_by_slot", "runs", ["slot"]),
     table(
       schema,
@@ -168,6 +214,7 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         done: "integer",
         attempt: "integer",
         forced_in: "integer",
+        reached: "text?",
         lookback_seconds: "integer?",
       },
       ["run_id", "object_id"],
@@ -218,6 +265,8 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         source_schema: "text?",
         offered_schema: "text?",
         memory: "text?",
+        loaded: "text?",
+        loaded_at: "key?",
         shown_run_id: "key?",
         shown_slot: "key?",
         shown_success: "integer=0",
@@ -265,6 +314,14 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
         range_end: "text?",
         row_count: "bigint",
         published_at: "time",
+        kind: "key",
+        run_id: "key",
+        attempt: "integer",
+        window_low: "text?",
+        includes_low: "integer",
+        window_high: "text?",
+        earliest_time: "slot?",
+        latest_time: "slot?",
       },
       ["object_id", "fence"],
     ),
@@ -273,7 +330,24 @@ export const MIGRATIONS: ((schema: Schema) => Compilable[])[] = [
       "fence",
       "page",
     ]),
+    table(
+      schema,
+      "resets",
+      {
+        token: "key",
+        object_id: "integer",
+        name: "text",
+        old_value: "text?",
+        new_value: "text",
+        reset_by: "key",
+        process: "text",
+        reset_at: "time",
+      },
+      ["token"],
+    ),
     ...taskTables(schema),
+    ...inspectionTables(schema),
+    ...auditViews(schema),
   ],
 ];
 

@@ -40,26 +40,42 @@ async function showInColumns(ledger: Ledger, db: Db, plan: PlannedObject[], stan
   }
 }
 
-/** Opens the run's next attempt, and fixes its list of objects. Refuses while another attempt is live. */
-export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKey> {
-  const { run, selection, token } = opening;
-  return ledger.exclusively(async (db) => {
-    // Locks the objects: a copy recorded between the reads below would look like a hand edit.
-    for (const ids of inChunks(selection.objects.map(({ id }) => id))) {
-      await db
-        .updateTable("objects")
-        .set((row) => ({ fence: row.ref("fence") }))
-        .where("id", "in", ids)
-        .execute();
-    }
+/** The attempt that the token has opened already, or else the next. Refuses while another attempt is live. */
+export async function nextAttempt(
+  ledger: Ledger,
+  db: Db,
+  { run, token }: Pick<Opening, "run" | "token">,
+  objectIds: number[],
+): Promise<{ key: AttemptKey; isRepeat: boolean }> {
+  // Locks the objects: a copy recorded while the attempt is planned would look like a hand edit.
+  for (const ids of inChunks(objectIds)) {
+    await db
+      .updateTable("objects")
+      .set((row) => ({ fence: row.ref("fence") }))
+      .where("id", "in", ids)
+      .execute();
+  }
 
-    const attempts = await selectAttempts(ledger, db).where("run_id", "=", run.id).orderBy("attempt").execute();
-    const repeated = attempts.find((attempt) => attempt.token === token);
-    if (repeated) return { runId: run.id, attempt: repeated.attempt };
+  const attempts = await selectAttempts(ledger, db).where("run_id", "=", run.id).orderBy("attempt").execute();
+  const repeated = attempts.find((attempt) => attempt.token === token);
+  if (repeated) return { key: { runId: run.id, attempt: repeated.attempt }, isRepeat: true };
+  const last = attempts.at(-1);
+  if (last?.status === "running") await supersede(ledger, db, run, last);
+  return { key: { runId: run.id, attempt: (last?.attempt ?? 0) + 1 }, isRepeat: false };
+}
+
+/** Opens the run's next attempt, and fixes its list of objects. */
+export function openAttempt(ledger: Ledger, opening: Opening): Promise<AttemptKey> {
+  const { run, selection } = opening;
+  return ledger.exclusively(async (db) => {
+    const { key, isRepeat } = await nextAttempt(
+      ledger,
+      db,
+      opening,
+      selection.objects.map(({ id }) => id),
+    );
+    if (isRepeat) return key;
     await refuseOldSlot(ledger, db, opening);
-    const last = attempts.at(-1);
-    if (last?.status === "running") await supersede(ledger, db, run, last);
-    const key = { runId: run.id, attempt: (last?.attempt ?? 0) + 1 };
 
     const standing = await readStanding(db, opening, await readTwoColumns(ledger, db));
     const plan = planOpening(opening, standing);

@@ -7,9 +7,14 @@ import { addRuns, compactTime, type Run } from "./runs";
 import type { AttemptKey } from "./tables";
 
 /** A repair is a run of its own, so that it neither uses up a slot nor changes what a trigger's runs show. */
-export function repairRun(pipeline: string, now: Date, repairFrom?: string): Run {
+export function repairRun(
+  pipeline: string,
+  now: Date,
+  repairFrom?: string,
+  suffix = randomBytes(4).toString("hex"),
+): Run {
   const time = asSlot(now.getTime());
-  const id = `repair-${compactTime(time)}-${randomBytes(4).toString("hex")}`;
+  const id = `repair-${compactTime(time)}-${suffix}`;
   return { id, kind: "repair", pipeline, triggerName: "(repair)", slot: time, repairFrom };
 }
 

@@ -1,9 +1,12 @@
+import { sql } from "kysely";
+import type { Bounds, TimeSpan } from "../model/watermarks";
 import type { Ledger } from "./ledger";
-import { type Db, flag } from "./tables";
+import { type AttemptKey, type Db, flag, type RunKind } from "./tables";
 
 /** What one copy published, and for which range it answers. */
 export interface Output {
   fence: number;
+  kind: RunKind;
   /** Shared by the outputs that one source gave to one target, loaded in one way. */
   series: string;
   /** Both are absent if the copy found no rows to send. */
@@ -11,17 +14,34 @@ export interface Output {
   name?: string;
   /** Only that one reads the rows with no watermark. */
   isFirstLoad: boolean;
-  /** The stored watermark before and after the copy. A full load and a repair have none. */
+  /** The stored watermark before and after the copy. A full load and a repair have none, and a backfill has its step's. */
   range?: { start: string | null; end: string | null };
   rows: number;
 }
 
-export async function addOutput(ledger: Ledger, db: Db, objectId: number, output: Output): Promise<void> {
+/** For the audit trail. */
+interface Provenance extends AttemptKey {
+  /** What was read, with any lookback. */
+  window?: Bounds;
+  times?: TimeSpan;
+}
+
+export async function addOutput(ledger: Ledger, db: Db, objectId: number, output: Output & Provenance): Promise<void> {
+  const { window, times } = output;
+  const { fromSlot } = ledger.database;
   await db
     .insertInto("outputs")
     .values({
       object_id: objectId,
       fence: output.fence,
+      kind: output.kind,
+      run_id: output.runId,
+      attempt: output.attempt,
+      window_low: window?.low,
+      includes_low: flag(window?.includesLow ?? false),
+      window_high: window?.high,
+      earliest_time: times && fromSlot(sql.val(times.earliest)),
+      latest_time: times && fromSlot(sql.val(times.latest)),
       series: output.series,
       location: JSON.stringify(output.location),
       first_load: flag(output.isFirstLoad),
@@ -47,6 +67,7 @@ export async function listOutputs(ledger: Ledger, objectId: number, series: stri
   });
   return rows.map(({ range_start: start, range_end: end, ...row }) => ({
     fence: row.fence,
+    kind: row.kind,
     series,
     location: row.location === null ? undefined : JSON.parse(row.location),
     name: row.output_name ?? undefined,

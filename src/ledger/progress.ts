@@ -3,6 +3,11 @@ import type { Memory } from "./memory";
 import type { SealedCopy } from "./seals";
 import type { SourceSchema } from "./source-schemas";
 
+export interface LoadedRange {
+  start: string | null;
+  end: string | null;
+}
+
 /** Where an object's copies have got to. */
 export interface Progress {
   /** The number of the last sealed output. */
@@ -12,6 +17,8 @@ export interface Progress {
   /** Absent until a copy is recorded. */
   schema?: SourceSchema;
   memory?: Memory;
+  /** For each series, the watermarks that its windows have covered. */
+  loaded?: Record<string, LoadedRange[]>;
   /** Where a sealed copy waits to be published. */
   sealedOutput?: string;
 }
@@ -20,7 +27,7 @@ export async function readProgress(ledger: Ledger, objectId: number): Promise<Pr
   const row = await ledger.query((db) =>
     db
       .selectFrom("objects")
-      .select(["sequence_number", "watermark", "source_schema", "memory", "sealed"])
+      .select(["sequence_number", "watermark", "source_schema", "memory", "loaded", "sealed"])
       .where("id", "=", objectId)
       .executeTakeFirst(),
   );
@@ -29,6 +36,7 @@ export async function readProgress(ledger: Ledger, objectId: number): Promise<Pr
     sequence: row?.sequence_number ?? 0,
     watermark: row?.watermark ?? null,
     schema: row?.source_schema ? JSON.parse(row.source_schema) : undefined,
+    loaded: row?.loaded ? JSON.parse(row.loaded) : undefined,
     memory: row?.memory ? JSON.parse(row.memory) : undefined,
   };
 }

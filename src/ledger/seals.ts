@@ -1,20 +1,23 @@
 import { sql } from "kysely";
 import type { Prepared } from "../connectors/sink";
 import type { WatermarkMove } from "../control/stored-watermark";
-import type { Bounds } from "../model/watermarks";
+import type { Bounds, TimeSpan } from "../model/watermarks";
+import { recordStep } from "./backfills";
 import { moveWatermark, writeTwoColumns } from "./control-rows";
 import { copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
 import { changed, type Ledger } from "./ledger";
 import { keepOnlyPages, type Memory } from "./memory";
 import { addOutput, type Output } from "./outputs";
+import type { Progress } from "./progress";
 import type { SourceSchema } from "./source-schemas";
 import { removeSplit } from "./splits";
-import { type AttemptKey, type Db, flag } from "./tables";
+import { type AttemptKey, type Db, flag, type RunKind } from "./tables";
 
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
 export interface SealedCopy extends AttemptKey {
   /** Of the claim that sealed it. */
   fence: number;
+  kind: RunKind;
   sink: string;
   /** A digest of where the row sent it. */
   target: string;
@@ -29,6 +32,11 @@ export interface SealedCopy extends AttemptKey {
   parts?: number;
   bytes: number;
   window?: Bounds;
+  times?: TimeSpan;
+  /** Set for a step of a backfill. */
+  step?: { hasMore: boolean };
+  /** What is loaded once this copy is. Absent if it adds no range. */
+  loaded?: Progress["loaded"];
   range?: Output["range"];
   isFirstLoad: boolean;
   move?: WatermarkMove;
@@ -107,22 +115,27 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
  */
 export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeeds: boolean): Promise<boolean> {
   const { objectId } = lease;
-  const { runId, move, window, prepared, fence, series, range, isFirstLoad, rows, memory } = sealed;
+  const { runId, move, window, prepared, isFirstLoad, memory, step } = sealed;
+  const schema = JSON.stringify(sealed.schema);
   const progress = {
     sealed: null,
     watermark: sealed.watermark,
-    source_schema: JSON.stringify(sealed.schema),
+    // Until a load has stored a schema, the next is the first load, which also reads the rows with no watermark.
+    source_schema: step ? sql<string>`case when ${sql.ref("source_schema")} is not null then ${schema} end` : schema,
+    loaded: JSON.stringify(sealed.loaded),
+    loaded_at: sealed.kind === "load" && succeeds ? sealed.readAt : undefined,
     offered_schema: null,
-    memory: memory ? JSON.stringify(memory) : null,
+    memory: memory ? JSON.stringify(memory) : step ? undefined : null,
   };
   return ledger.transaction(async (db) => {
     if (!(await changed(heldObject(db, lease).where("sealed", "is not", null).set(progress)))) throw new LeaseLost();
     // A range without rows is kept too, or `verify` would never look for late rows in it.
-    if (prepared || move || isFirstLoad) {
+    if (prepared || move || isFirstLoad || (step && window?.low !== window?.high)) {
       const { location, output: name } = prepared ?? {};
-      await addOutput(ledger, db, objectId, { fence, series, location, name, range, isFirstLoad, rows });
+      await addOutput(ledger, db, objectId, { ...sealed, location, name });
     }
     if (memory !== undefined) await keepOnlyPages(db, objectId, memory?.pages ?? []);
+    if (step) return recordStep(ledger, db, lease, sealed, succeeds);
     if (move) await moveWatermark(ledger, db, objectId, move);
     const attempt = succeeds ? await markDone(ledger, db, objectId, sealed) : sealed.attempt;
     const isOwn = runId === lease.runId && attempt === lease.attempt;

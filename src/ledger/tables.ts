@@ -1,7 +1,9 @@
 import type { Generated, Kysely } from "kysely";
 import type { ControlRow } from "../control/row";
 import type { Slot } from "../control/slots";
+import type { InspectionTables } from "./inspections";
 import type { TaskTables } from "./task-tables";
+import type { Views } from "./views";
 
 // A run is one (pipeline, trigger, slot). Each of its attempts fixes a list of copies to make, and `run_objects`
 // carries what has succeeded from one attempt to the next. `objects` holds what outlives any run: the lease and
@@ -12,8 +14,8 @@ export type AttemptStatus = "running" | "succeeded" | "failed" | "cancelled" | "
 /** `incomplete`: the last attempt succeeded, but it left objects out or a hand edit has reopened one. */
 export type RunStatus = AttemptStatus | "incomplete" | "missed";
 export type CopyStatus = "pending" | "running" | "copied" | "failed" | "cancelled" | "interrupted";
-/** A repair copies what `verify` found missing. It has no say in the two columns or the watermark. */
-export type RunKind = "load" | "repair";
+/** A repair copies what `verify` found missing. Neither it nor a backfill has a say in the two columns or the watermark. */
+export type RunKind = "load" | "repair" | "backfill";
 export const UNFINISHED: CopyStatus[] = ["pending", "running"];
 
 export type PartStatus = "pending" | "running" | "staged" | "failed";
@@ -25,7 +27,7 @@ export type Optional<T> = Generated<T | null>;
 /** Written with the database's clock; a driver may hand it back as a Date. */
 export type Time = string;
 
-export interface Tables extends TaskTables {
+export interface Tables extends TaskTables, InspectionTables, Views {
   control: ControlRow & {
     TaskId: number | null;
     CopyEnabled: unknown;
@@ -40,6 +42,8 @@ export interface Tables extends TaskTables {
     pruned_at: Optional<Time>;
     /** The newest slot whose run has been pruned. */
     pruned_through: Optional<Slot>;
+    /** Where the schedule of `serve` has got to. ISO 8601. */
+    next_tick: Optional<string>;
   };
   runs: {
     id: string;
@@ -49,6 +53,9 @@ export interface Tables extends TaskTables {
     trigger_key: string;
     slot: Slot;
     repair_from: Optional<string>;
+    backfill_from: Optional<string>;
+    backfill_to: Optional<string>;
+    backfill_step: Optional<string>;
     status: RunStatus;
     attempt: number;
     created_at: Time;
@@ -82,6 +89,8 @@ export interface Tables extends TaskTables {
     forced_in: number;
     /** The lookback that an attempt asked for, until the object succeeds. */
     lookback_seconds: number | null;
+    /** The watermark down to which a backfill's steps have come. */
+    reached: Optional<string>;
   };
   copies: {
     run_id: string;
@@ -130,6 +139,9 @@ export interface Tables extends TaskTables {
     offered_schema: Optional<string>;
     /** What `deduplicate` remembers, as JSON that names pages of `fingerprints`. */
     memory: Optional<string>;
+    /** The ranges that are loaded, as JSON, and when a load last read the source, in ISO 8601. */
+    loaded: Optional<string>;
+    loaded_at: Optional<string>;
     shown_run_id: Optional<string>;
     shown_slot: Optional<Slot>;
     shown_success: Generated<Flag>;
@@ -174,6 +186,26 @@ export interface Tables extends TaskTables {
     range_end: string | null;
     row_count: number;
     published_at: Time;
+    /** The rest is for the audit trail. The window includes any lookback. */
+    kind: RunKind;
+    run_id: string;
+    attempt: number;
+    window_low: Optional<string>;
+    includes_low: Flag;
+    window_high: Optional<string>;
+    earliest_time: Optional<string>;
+    latest_time: Optional<string>;
+  };
+  /** Of watermarks. Never pruned. */
+  resets: {
+    token: string;
+    object_id: number;
+    name: string;
+    old_value: string | null;
+    new_value: string;
+    reset_by: string;
+    process: string;
+    reset_at: Time;
   };
   fingerprints: {
     object_id: number;
@@ -197,6 +229,9 @@ export const LEDGER_TABLES: (keyof Tables)[] = [
   "edits",
   "outputs",
   "fingerprints",
+  "resets",
+  "inspections",
+  "inspection_slices",
   "task_runs",
   "task_attempts",
   "task_steps",

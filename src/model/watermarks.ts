@@ -107,3 +107,31 @@ export function lowerBound(type: ColumnType, start: string, lookbackSeconds = 0)
       return start;
   }
 }
+
+/** The whole seconds in which some times lie, both included, as `YYYY-MM-DD HH:MM:SS`. Times with a zone are in UTC. */
+export interface TimeSpan {
+  earliest: string;
+  latest: string;
+}
+
+function secondOf(ticks: bigint): string {
+  const inCalendar = ticks < FIRST_TICK ? FIRST_TICK : ticks;
+  return formatCell({ kind: "datetime", digits: 0 }, floorTicks(inCalendar, 0)).replace("T", " ");
+}
+
+/** Of the rows that a window can hold. Undefined unless its watermark is a date or time. */
+export function spanOfWindow({ columns, low, high, includesLow }: Window): TimeSpan | undefined {
+  const type = watermarkType(columns);
+  if (!type || !isTemporal(type) || high === null) return undefined;
+  const unit = type.kind === "date" ? TICKS_PER_DAY : 1n;
+  const latest = watermarkTicks(high);
+  const earliest = low === null ? FIRST_TICK : watermarkTicks(low) + (includesLow ? 0n : unit);
+  return { earliest: secondOf(earliest > latest ? latest : earliest), latest: secondOf(latest) };
+}
+
+/** Of a day, or of the second of a time, as a person types it. */
+export function spanOfTyped(text: string): TimeSpan {
+  const ticks = watermarkTicks(text);
+  const isDay = !/[T ]/i.test(text.trim());
+  return { earliest: secondOf(ticks), latest: secondOf(isDay ? ticks + TICKS_PER_DAY - 1n : ticks) };
+}

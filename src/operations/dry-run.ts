@@ -15,6 +15,7 @@ import {
   standingWithoutLedger,
 } from "../ledger/opening-plan";
 import { type Progress, readProgress } from "../ledger/progress";
+import { fewAtATime } from "../model/few-at-a-time";
 import { boundsOf } from "../model/watermarks";
 import { intentOf, type RunOrder, requireTrigger } from "../orchestration/open-run";
 
@@ -31,6 +32,8 @@ export interface DryRunReport {
   status: "succeeded" | "failed";
   objects: ObjectPreview[];
 }
+
+const OBJECTS_AT_ONCE = 4;
 
 async function previewCopy(
   workspace: Workspace,
@@ -79,14 +82,15 @@ export async function dryRun(workspace: Workspace, order: RunOrder): Promise<Dry
     return planOpening(intent, standing);
   });
 
-  const objects: ObjectPreview[] = [];
-  for (const planned of plan.sort((a, b) => a.id - b.id)) {
+  plan.sort((a, b) => a.id - b.id);
+  const atOnce = Math.min(OBJECTS_AT_ONCE, trigger.pipeline.maxConcurrentCopies);
+  const objects = await fewAtATime(plan, atOnce, async (planned): Promise<ObjectPreview> => {
     const { id, name, done, reason } = planned;
     const preview = done
       ? { status: "skipped" as const }
       : await previewCopy(workspace, trigger, planned, ledgerExists);
-    objects.push({ id, name, ...preview, reason });
-  }
+    return { id, name, ...preview, reason };
+  });
   const status = objects.some((object) => object.status === "failed") ? "failed" : "succeeded";
   return { runId: run.id, triggerName: trigger.name, targetTriggerTimestamp: run.slot, dryRun: true, status, objects };
 }

@@ -35,6 +35,16 @@ export function read<Value, Parsed>(
   }
 }
 
+const LONGEST_WATERMARK = 500;
+
+/** Only the watermark's column can tell more. */
+export function parseWatermarkText(text: string): string {
+  if (text.trim() === "") throw new Error("is empty. Give it a value");
+  if (text.length > LONGEST_WATERMARK || /\p{Cc}/u.test(text.trim()))
+    throw new Error(`must be at most ${LONGEST_WATERMARK} characters, on one line`);
+  return text.trim();
+}
+
 /** Checks a request to run a trigger, and fixes its slot. Touches no database. */
 export function orderRun({ config, now }: Workspace, request: RunRequest, startedBy: string): RunOrder {
   if (request.triggerName.trim() === "") throw new Refusal("The trigger's name is empty. Name the trigger to run.");

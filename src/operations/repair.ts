@@ -1,53 +1,62 @@
-import { randomUUID } from "node:crypto";
-import type { PipelineObject } from "../control/selection";
+import type { Pipeline } from "../config/config";
+import type { SelectedObject } from "../control/selection";
 import type { Workspace } from "../copy/workspace";
+import type { Starter } from "../ledger/begin-attempt";
 import { openRepair, repairRun } from "../ledger/open-repair";
-import { THIS_PROCESS } from "../ledger/processes";
+import type { Run } from "../ledger/runs";
 import { groupBy } from "../ledger/tables";
+import { type OpenedAttempt, openedAs } from "../orchestration/open-run";
 import { chooseObjects } from "./objects";
-import { type AttemptReport, type Observer, runOpened } from "./run-here";
-import { failsVerification, type VerifyObserver, type VerifyReport, type VerifyRequest, verifyObjects } from "./verify";
+import { type AttemptReport, callerHere, type Observer, runOpened } from "./run-here";
+import { reportOf, type VerifyObserver, type VerifyReport, type VerifyRequest, verifyChosen } from "./verify";
 
-export interface RepairReport extends VerifyReport {
+export interface RepairReport<Repair = AttemptReport> extends VerifyReport {
   /** One for each pipeline that had something missing. */
-  repairs: AttemptReport[];
+  repairs: Repair[];
 }
 
-async function repairPipeline(
+export async function openRepairOf(
   workspace: Workspace,
-  objects: [PipelineObject, ...PipelineObject[]],
-  { from }: VerifyRequest,
-  observer: Observer,
-): Promise<AttemptReport> {
-  const [{ pipeline }] = objects;
+  run: Run,
+  pipeline: Pipeline,
+  objects: SelectedObject[],
+  starter: Starter,
+): Promise<OpenedAttempt> {
   const { ledger } = await workspace.writableLedger();
-  const run = repairRun(pipeline.name, workspace.now(), from);
-  const starter = { token: randomUUID(), process: THIS_PROCESS, startedBy: "cli verify" };
-  const key = await openRepair(ledger, run, objects, starter);
-  const { maxConcurrentCopies: maxLanes, groupSize } = pipeline;
-  return runOpened(workspace, { ...key, triggerName: run.triggerName, slot: run.slot, maxLanes, groupSize }, observer);
+  return openedAs(await openRepair(ledger, run, objects, starter), run, pipeline);
 }
 
-/** Verifies, copies what is missing, and verifies those objects again. The report is of the sinks as they then are. */
+/** The report of the sinks as they are after the repairs. */
+export function afterRepairs<Repair extends { status: string }>(
+  before: VerifyReport,
+  repairs: Repair[],
+  after: VerifyReport,
+  request: VerifyRequest,
+): RepairReport<Repair> {
+  const verdicts = new Map([...before.objects, ...after.objects].map((verdict) => [verdict.id, verdict]));
+  const { status, objects } = reportOf([...verdicts.values()], request);
+  if (after.status === "cancelled") return { status: after.status, objects, repairs };
+  return { status: repairs.every((repair) => repair.status === "succeeded") ? status : "failed", objects, repairs };
+}
+
+/** Verifies, copies what is missing, and verifies those objects again. */
 export async function repairObjects(
   workspace: Workspace,
   request: VerifyRequest,
   observer: VerifyObserver & Observer = {},
 ): Promise<RepairReport> {
-  const before = await verifyObjects(workspace, request, observer);
-  const ids = new Set(before.objects.filter(({ repairable }) => repairable).map(({ id }) => id));
-  if (ids.size === 0 || before.status === "cancelled") return { ...before, repairs: [] };
+  const chosen = await chooseObjects(workspace, request);
+  const before = await verifyChosen(workspace, chosen, request, observer);
+  const lacking = chosen.filter((_, index) => before.objects[index]?.repairable);
+  if (lacking.length === 0 || before.status === "cancelled") return { ...before, repairs: [] };
 
-  const again = { ...request, only: { label: "--only", value: [...ids] } };
   const repairs: AttemptReport[] = [];
-  for (const objects of groupBy(await chooseObjects(workspace, again), ({ pipeline }) => pipeline.name)) {
-    if (!observer.signal?.aborted) repairs.push(await repairPipeline(workspace, objects, request, observer));
+  for (const objects of groupBy(lacking, ({ pipeline }) => pipeline.name)) {
+    if (observer.signal?.aborted) break;
+    const [{ pipeline }] = objects;
+    const run = repairRun(pipeline.name, workspace.now(), request.from);
+    const opened = await openRepairOf(workspace, run, pipeline, objects, { ...callerHere(), startedBy: "cli verify" });
+    repairs.push(await runOpened(workspace, opened, observer));
   }
-  const after = await verifyObjects(workspace, again, observer);
-  const verdicts = new Map([...before.objects, ...after.objects].map((verdict) => [verdict.id, verdict]));
-  const objects = [...verdicts.values()];
-  const hasFailed =
-    repairs.some(({ status }) => status !== "succeeded") ||
-    objects.some((object) => failsVerification(object, request));
-  return { status: after.status === "cancelled" ? after.status : hasFailed ? "failed" : "succeeded", objects, repairs };
+  return afterRepairs(before, repairs, await verifyChosen(workspace, lacking, request, observer), request);
 }

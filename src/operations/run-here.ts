@@ -3,11 +3,11 @@ import { setMaxListeners } from "node:events";
 import type { Slot } from "../control/slots";
 import type { CopyOutcome } from "../copy/copy-object";
 import type { Workspace } from "../copy/workspace";
-import { stopAttempt } from "../ledger/attempts";
+import { stopAttempt, takeStock } from "../ledger/attempts";
 import { listObjects, type ObjectReport } from "../ledger/history";
 import { THIS_PROCESS } from "../ledger/processes";
 import { runInProcess } from "../orchestration/in-process";
-import { type OpenedAttempt, openRun, type RunOrder } from "../orchestration/open-run";
+import { type Caller, type OpenedAttempt, openRun, type RunOrder } from "../orchestration/open-run";
 import type { TopLevelResult } from "../orchestration/top-level";
 
 export interface AttemptReport {
@@ -25,16 +25,20 @@ export interface Observer {
   /** Aborting it cancels the attempt. */
   signal?: AbortSignal;
   onOpen?(opened: OpenedAttempt): void;
+  /** The attempt has so many objects to copy. */
+  onWork?(copies: number): void;
   onCopy?(outcome: CopyOutcome): void;
+  onEnd?(): void;
+}
+
+/** For an attempt that ends with this process. */
+export function callerHere(): Caller {
+  return { token: randomUUID(), process: THIS_PROCESS };
 }
 
 /** Runs an attempt to its end in this process. */
 export async function runHere(workspace: Workspace, order: RunOrder, observer: Observer = {}): Promise<AttemptReport> {
-  return runOpened(
-    workspace,
-    await openRun(workspace, order, { token: randomUUID(), process: THIS_PROCESS }),
-    observer,
-  );
+  return runOpened(workspace, await openRun(workspace, order, callerHere()), observer);
 }
 
 export async function runOpened(
@@ -42,7 +46,7 @@ export async function runOpened(
   opened: OpenedAttempt,
   observer: Observer,
 ): Promise<AttemptReport> {
-  const { signal, onOpen, onCopy = () => {} } = observer;
+  const { signal, onOpen, onWork, onEnd, onCopy = () => {} } = observer;
   const ledger = await workspace.ledger();
   onOpen?.(opened);
 
@@ -58,6 +62,7 @@ export async function runOpened(
   if (signal?.aborted) cancel();
   signal?.addEventListener("abort", cancel);
   try {
+    onWork?.((await takeStock(ledger, opened)).counts.pending);
     const { status, message } = await runInProcess({ workspace, stop: stop.signal, onCopy }, opened);
     const { runId, triggerName, slot, attempt } = opened;
     const error = status === "interrupted" ? message : undefined;
@@ -73,5 +78,6 @@ export async function runOpened(
   } finally {
     signal?.removeEventListener("abort", cancel);
     stop.abort();
+    onEnd?.();
   }
 }

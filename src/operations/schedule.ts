@@ -16,13 +16,18 @@ export interface Scheduled<Order> {
   token: string;
 }
 
+/** The first tick that one at `now` leaves for later. */
+export function tickAfter(now: Date, skewMs = CLOCK_SKEW_MS): Date {
+  return new Date((Math.floor((now.getTime() + skewMs) / MINUTE_MS) + 1) * MINUTE_MS);
+}
+
 /**
  * What a tick of the minute timer must start, from the configuration alone, so that an idle app lets a serverless
  * database sleep. `tickDue` is when the timer was first due since its last tick: after downtime, long ago.
  * A tick that was not due was asked for by a person, and starts the latest occurrence.
  */
 function dueAtTick(timetable: Timetable, tickDue: Date | undefined, now: Date): Due | undefined {
-  const until = new Date(Math.floor((now.getTime() + CLOCK_SKEW_MS) / MINUTE_MS) * MINUTE_MS);
+  const until = new Date(tickAfter(now).getTime() - MINUTE_MS);
   const since = tickDue && tickDue <= until ? new Date(tickDue.getTime() - MINUTE_MS) : undefined;
   return dueBetween(timetable, since, since ? until : now);
 }

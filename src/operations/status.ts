@@ -1,42 +1,120 @@
-import { nextOccurrence, presentTime } from "../control/slots";
+import type { Trigger } from "../config/config";
+import { objectName } from "../control/copy-object";
+import type { RowSummary } from "../control/row";
+import { rowsOf } from "../control/selection";
+import { dueBetween, instantOf, nextOccurrence, presentTime, type Slot } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
+import { readSummaries } from "../ledger/control-rows";
+import { readDone, readLoadTimes } from "../ledger/freshness";
 import { listObjects, listRuns, type ObjectReport, type RunSummary, triggersWithRuns } from "../ledger/history";
+import type { Ledger } from "../ledger/ledger";
 import { hasLedger } from "../ledger/migrate";
-import { triggerKey } from "../ledger/runs";
+import { runOf, triggerKey } from "../ledger/runs";
+import { type GraphStatus, graphStatuses } from "./task-history";
+
+export interface StaleObject {
+  id: number;
+  name: string;
+  /** Absent if Tidemark has never loaded it. */
+  loadedAt?: string;
+}
 
 export interface TriggerStatus {
   triggerName: string;
   timeZone?: string;
   /** On the trigger's wall clock. */
   nextOccurrence?: string;
+  /** The slot of the latest scheduled time, if it has no run. */
+  overdueSlot?: Slot;
   lastRun?: RunSummary;
   failures: ObjectReport[];
+  /** Longest unloaded first. Objects that have failed, or that a running attempt is to copy, are not among them. */
+  stale: StaleObject[];
+}
+
+export interface Status {
+  /** Whether nothing has failed, is stale, or is still running. */
+  upToDate: boolean;
+  triggers: TriggerStatus[];
+  graphs: GraphStatus[];
+  /** The newest that have not succeeded. */
+  backfills: RunSummary[];
+}
+
+/** Read once, for all triggers. */
+interface Survey {
+  workspace: Workspace;
+  /** Absent until something has run. */
+  ledger?: Ledger;
+  rows: RowSummary[];
+  loadTimes: Map<number, string>;
+}
+
+const MOST_BACKFILLS = 3;
+
+/** A scheduled trigger's objects are to have been read since its latest time. Any other trigger's, once. */
+async function findStale(
+  { workspace, ledger, rows, loadTimes }: Survey,
+  trigger: Trigger,
+  lastRun: RunSummary | undefined,
+  accountedFor: Set<number>,
+): Promise<Pick<TriggerStatus, "stale" | "overdueSlot">> {
+  const due = dueBetween(trigger, undefined, workspace.now());
+  const since = due ? instantOf(trigger, due.occurrence).toISOString() : "";
+  const runId = due ? runOf(trigger, due.slot).id : lastRun?.runId;
+  const done = ledger && runId ? await readDone(ledger, runId) : undefined;
+  const stale = rowsOf(rows, trigger)
+    .filter(({ Id }) => !accountedFor.has(Id) && !done?.has(Id) && (loadTimes.get(Id) ?? "") <= since)
+    .map((row) => ({ id: row.Id, name: objectName(row), loadedAt: loadTimes.get(row.Id) }))
+    .sort((a, b) => (a.loadedAt ?? "").localeCompare(b.loadedAt ?? "") || a.id - b.id);
+  const isOverdue = due && (lastRun?.targetTriggerTimestamp ?? "") < due.slot;
+  return { stale, overdueSlot: isOverdue ? due.slot : undefined };
+}
+
+async function triggerStatus(survey: Survey, key: string, trigger: Trigger | undefined): Promise<TriggerStatus> {
+  const { workspace, ledger } = survey;
+  const newest = async (latestSlot?: string): Promise<RunSummary | undefined> =>
+    ledger && (await listRuns(ledger, { triggerKey: key, latestSlot, limit: 1 }))[0];
+  // A run started early must not hide tonight's.
+  const lastRun = (await newest(trigger && presentTime(trigger, workspace.now()))) ?? (await newest());
+  const isRunning = lastRun?.status === "running";
+  const objects = ledger && lastRun && lastRun.status !== "succeeded" ? await listObjects(ledger, lastRun) : [];
+  const accountedFor = objects.filter(({ status }) => status === "failed" || isRunning).map(({ id }) => id);
+  return {
+    triggerName: trigger?.name ?? lastRun?.triggerName ?? key,
+    timeZone: trigger?.timeZone,
+    nextOccurrence: trigger && nextOccurrence(trigger, workspace.now()),
+    lastRun,
+    failures: objects.filter((object) => object.status === "failed"),
+    ...(trigger ? await findStale(survey, trigger, lastRun, new Set(accountedFor)) : { stale: [] }),
+  };
 }
 
 /** Every trigger that is configured or has run, with its newest run. */
 export async function triggerStatuses(workspace: Workspace): Promise<TriggerStatus[]> {
-  const ledger = await workspace.ledger();
-  const configured = new Map(
-    workspace.config.triggers.map((trigger) => [triggerKey(trigger.pipeline.name, trigger.name), trigger]),
-  );
-  const withRuns = (await hasLedger(ledger)) ? await triggersWithRuns(ledger) : [];
+  const { triggers } = workspace.config;
+  const control = await workspace.ledger();
+  const ledger = (await hasLedger(control)) ? control : undefined;
+  const survey = {
+    workspace,
+    ledger,
+    rows: triggers.length > 0 ? await readSummaries(control) : [],
+    loadTimes: ledger ? await readLoadTimes(ledger) : new Map(),
+  };
+  const configured = new Map(triggers.map((trigger) => [triggerKey(trigger.pipeline.name, trigger.name), trigger]));
   const statuses: TriggerStatus[] = [];
-  for (const key of new Set([...configured.keys(), ...withRuns])) {
-    const trigger = configured.get(key);
-    const newest = async (latestSlot?: string): Promise<RunSummary | undefined> =>
-      (await listRuns(ledger, { triggerKey: key, latestSlot, limit: 1 }))[0];
-    // A run started early must not hide tonight's.
-    const lastRun = withRuns.includes(key)
-      ? ((await newest(trigger && presentTime(trigger, workspace.now()))) ?? (await newest()))
-      : undefined;
-    const objects = lastRun?.attempts.at(-1)?.counts.failed ? await listObjects(ledger, lastRun) : [];
-    statuses.push({
-      triggerName: trigger?.name ?? lastRun?.triggerName ?? key,
-      timeZone: trigger?.timeZone,
-      nextOccurrence: trigger && nextOccurrence(trigger, workspace.now()),
-      lastRun,
-      failures: objects.filter((object) => object.status === "failed"),
-    });
-  }
+  for (const key of new Set([...configured.keys(), ...(ledger ? await triggersWithRuns(ledger) : [])]))
+    statuses.push(await triggerStatus(survey, key, configured.get(key)));
   return statuses;
+}
+
+export async function overallStatus(workspace: Workspace): Promise<Status> {
+  const triggers = await triggerStatuses(workspace);
+  const graphs = await graphStatuses(workspace);
+  const ledger = await workspace.ledger();
+  const unfinished = { kind: "backfill", unsuccessful: true, limit: MOST_BACKFILLS } as const;
+  const upToDate =
+    [...triggers, ...graphs].every(({ lastRun }) => !lastRun || lastRun.status === "succeeded") &&
+    triggers.every(({ stale }) => stale.length === 0);
+  return { upToDate, triggers, graphs, backfills: (await hasLedger(ledger)) ? await listRuns(ledger, unfinished) : [] };
 }

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Slot } from "../control/slots";
 import type { Workspace } from "../copy/workspace";
-import { THIS_PROCESS } from "../ledger/processes";
 import { endTaskAttempt } from "../ledger/task-attempts";
 import type { GraphAttemptReport } from "../ledger/task-history";
 import type { ActivityContext } from "../orchestration/activity-context";
 import { runGraphInProcess } from "../orchestration/in-process";
 import { type GraphOrder, type OpenedGraph, openGraph } from "../tasks/open-graph";
-import type { Runner } from "./start";
+import { callerHere } from "./run-here";
+import type { Links, Runner } from "./start";
 import { stopGraph } from "./task-cancel";
 import { requireGraphRun } from "./task-history";
 
@@ -31,8 +31,15 @@ export async function runGraphHere(
   order: GraphOrder,
   observer: GraphObserver = {},
 ): Promise<GraphReport> {
+  return runOpenedGraph(workspace, await openGraph(workspace, order, callerHere()), observer);
+}
+
+export async function runOpenedGraph(
+  workspace: Workspace,
+  opened: OpenedGraph,
+  observer: GraphObserver,
+): Promise<GraphReport> {
   const { signal, onOpen, onCopy = () => {}, onTask, onRetry } = observer;
-  const opened = await openGraph(workspace, order, { token: randomUUID(), process: THIS_PROCESS });
   const { root, runId } = opened;
   onOpen?.(opened);
 
@@ -73,8 +80,9 @@ export async function startGraphInBackground(
   workspace: Workspace,
   runner: Runner,
   order: GraphOrder,
-): Promise<{ opened: OpenedGraph; links: Record<string, string> }> {
-  const opened = await openGraph(workspace, order, { token: randomUUID(), hasEnded: runner.hasEnded });
+  token: string = randomUUID(),
+): Promise<{ opened: OpenedGraph; links: Links }> {
+  const opened = await openGraph(workspace, order, { token, process: runner.process, hasEnded: runner.hasEnded });
   try {
     return { opened, links: await runner.startGraph(opened) };
   } catch (error) {

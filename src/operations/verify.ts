@@ -124,7 +124,7 @@ async function verifyObject(
   throw outcome.reason;
 }
 
-export function failsVerification({ status }: ObjectVerdict, { strict }: VerifyRequest): boolean {
+function failsVerification({ status }: ObjectVerdict, { strict }: VerifyRequest): boolean {
   return status === "differs" || status === "failed" || (status === "not compared" && strict === true);
 }
 
@@ -132,9 +132,21 @@ export function failsVerification({ status }: ObjectVerdict, { strict }: VerifyR
 export async function verifyObjects(
   workspace: Workspace,
   request: VerifyRequest,
+  observer?: VerifyObserver,
+): Promise<VerifyReport> {
+  return verifyChosen(workspace, await chooseObjects(workspace, request), request, observer);
+}
+
+export function reportOf(objects: ObjectVerdict[], request: VerifyRequest): VerifyReport {
+  return { status: objects.some((object) => failsVerification(object, request)) ? "failed" : "succeeded", objects };
+}
+
+export async function verifyChosen(
+  workspace: Workspace,
+  selected: PipelineObject[],
+  request: VerifyRequest,
   { signal = new AbortController().signal, onStart, onObject }: VerifyObserver = {},
 ): Promise<VerifyReport> {
-  const selected = await chooseObjects(workspace, request);
   const ledgerExists = await hasLedger(await workspace.ledger());
   onStart?.(selected.length);
 
@@ -153,6 +165,5 @@ export async function verifyObjects(
     if (!signal.aborted) onObject?.(verdict);
     return verdict;
   });
-  const hasFailed = objects.some((object) => failsVerification(object, request));
-  return { status: signal.aborted ? "cancelled" : hasFailed ? "failed" : "succeeded", objects };
+  return signal.aborted ? { status: "cancelled", objects } : reportOf(objects, request);
 }

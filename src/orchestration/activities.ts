@@ -1,9 +1,15 @@
 import type { ActivityContext } from "./activity-context";
+import type { InspectionInput, InspectionProgress } from "./inspection";
 import { RUN_ACTIVITIES } from "./run-activities";
 import { TASK_ACTIVITIES } from "./task-activities";
 
+function inspect(context: ActivityContext, input: InspectionInput): Promise<InspectionProgress> {
+  if (!context.advanceInspection) throw new Error("This runner runs no inspections.");
+  return context.advanceInspection(context, input);
+}
+
 /** Each may run twice, even at the same time. Inputs and results are ids and counts: Durable Functions stores them. */
-export const ACTIVITIES = { ...RUN_ACTIVITIES, ...TASK_ACTIVITIES };
+export const ACTIVITIES = { ...RUN_ACTIVITIES, ...TASK_ACTIVITIES, Inspect: inspect };
 
 export type ActivityName = keyof typeof ACTIVITIES;
 export type InputOf<Name extends ActivityName> = Parameters<(typeof ACTIVITIES)[Name]>[1];

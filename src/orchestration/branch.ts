@@ -58,7 +58,7 @@ export function* branch(steps: Steps, input: BranchInput): Step<Ending<BranchInp
   }
 }
 
-/** The copy of a `copy` task. How it ended is in the ledger, where the task's branch reads it. */
+/** The copy of a `copy` task, or an inspection's repair. How it ended is in the ledger, where its parent reads it. */
 export function* taskCopy(steps: Steps, input: TopLevelInput): Step<Ending<TopLevelInput, ChildResult>> {
   try {
     const ending = yield* topLevel(steps, input);

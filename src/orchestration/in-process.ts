@@ -5,6 +5,7 @@ import type { OpenedGraph } from "../tasks/open-graph";
 import { runActivity } from "./activities";
 import type { ActivityContext } from "./activity-context";
 import { CHILDREN } from "./children";
+import { inspection } from "./inspection";
 import { lane } from "./lane";
 import type { OpenedAttempt } from "./open-run";
 import type { Orchestrator, Step, Steps } from "./steps";
@@ -77,6 +78,10 @@ function stepsIn(context: ActivityContext, ended = new Set<string | undefined>()
 
 export function runInProcess(context: ActivityContext, opened: OpenedAttempt): Promise<TopLevelResult> {
   return drive(topLevel, stepsIn(context), { opened });
+}
+
+export function inspectInProcess(context: ActivityContext, id: string): Promise<TopLevelResult> {
+  return drive(inspection, stepsIn(context), { id, repaired: 0 });
 }
 
 export function runGraphInProcess(

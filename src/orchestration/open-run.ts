@@ -1,4 +1,4 @@
-import { type Config, findTrigger, type Trigger } from "../config/config";
+import { type Config, findTrigger, type Pipeline, type Trigger } from "../config/config";
 import type { Only } from "../control/only";
 import { selectObjects } from "../control/selection";
 import { currentSlot, presentTime, type Slot, slotNamedBy } from "../control/slots";
@@ -10,7 +10,7 @@ import { hasLedger, prepareLedger } from "../ledger/migrate";
 import { openAttempt } from "../ledger/open-attempt";
 import type { Intent } from "../ledger/opening-plan";
 import { refuseOldSlot } from "../ledger/retention";
-import { recordMissedRuns, runOf } from "../ledger/runs";
+import { type Run, recordMissedRuns, runOf } from "../ledger/runs";
 import type { AttemptKey } from "../ledger/tables";
 import { listed, Refusal } from "../model/errors";
 import { didYouMean } from "../model/suggestions";
@@ -104,7 +104,10 @@ export async function openRun(workspace: Workspace, order: RunOrder, caller: Cal
     process: caller.process,
     startedBy: order.startedBy,
   });
-  const { maxConcurrentCopies, groupSize } = trigger.pipeline;
   const hasParts = intent.selection.objects.some((object) => object.asksForParts);
-  return { ...key, triggerName: trigger.name, slot: order.slot, maxLanes: maxConcurrentCopies, groupSize, hasParts };
+  return { ...openedAs(key, intent.run, trigger.pipeline), hasParts };
+}
+
+export function openedAs(key: AttemptKey, { triggerName, slot }: Run, pipeline: Pipeline): OpenedAttempt {
+  return { ...key, triggerName, slot, maxLanes: pipeline.maxConcurrentCopies, groupSize: pipeline.groupSize };
 }

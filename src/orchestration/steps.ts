@@ -27,7 +27,7 @@ export function givingUp(error: unknown): { result: ChildResult } {
 
 export type Child =
   | { name: "TaskBranch"; input: BranchInput; instanceId?: undefined }
-  | { name: "TaskCopy"; input: TopLevelInput; instanceId: string };
+  | { name: "TaskCopy" | "Repair"; input: TopLevelInput; instanceId: string };
 
 export interface Lanes {
   /** Lets the lanes work for up to this long. Returns true if all have ended. */

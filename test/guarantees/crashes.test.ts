@@ -1,4 +1,5 @@
 import { repairObjects } from "../../src/operations/repair";
+import { backfill } from "../backfill/backfilling";
 import { describeOn, onEveryEngine, postgres, sqlite } from "../support/engines";
 import { idsWith, statuses } from "../support/site";
 import { until } from "../support/waiting";
@@ -123,6 +124,35 @@ onEveryEngine((engine) => {
     const { status, repairs } = await repairObjects(fleet.workspace, {});
     const unsealed = fleet.objects.filter(({ variant }) => variant === "inside stage").map(({ id }) => id);
     expect([status, idsWith("copied", repairs[0])]).toEqual(["succeeded", unsealed]);
+    await fleet.expectSettled();
+  });
+
+  withSignals("a backfill survives SIGKILL in any step, whether its rerun or a load comes next", async () => {
+    const variants = ["inside stage", "after seal", "after publish", "after record"];
+    const fleet = await createFleet(engine, {
+      sinks: [SINKS[0], SINKS[2], SINKS[3]],
+      loads: LOADS.slice(-1),
+      variants,
+    });
+    const { site } = fleet;
+    await fleet.run(1);
+    const [[load, held]] = fleet.sources;
+    const old = ["2023-02-01", "2023-05-01", "2023-08-01"];
+    await site.insert(held.source, ...old.map((day) => [day, day]));
+    fleet.sources.set(load, { ...held, rows: [...old, ...held.rows] });
+
+    const request = { only: { value: ["*"] }, from: { value: "2023-01-01" }, to: { value: "2024-01-01" } };
+    const kill = () =>
+      killRun(
+        site,
+        undefined,
+        fleet.points(({ variant }) => variant),
+        request,
+      );
+    await kill();
+    await fleet.run(2);
+    await kill();
+    expect((await backfill(site, "2023-01-01", "2024-01-01")).status).toBe("succeeded");
     await fleet.expectSettled();
   });
 

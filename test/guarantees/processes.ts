@@ -13,12 +13,12 @@ export function slotOf(day) {
 }
 
 /**
- * Runs a day's slot, or without a day a repair, in a real process, and returns once its copies stand at `points`. The process then sends itself
+ * Runs a day's slot, or without a day a backfill or a repair, in a real process, and returns once its copies stand at `points`. The process then sends itself
  * `signal`. Without one it waits for `resume`.
  */
-export async function haltRun(site, { day, points, signal, triggerName = "Daily" }) {
+export async function haltRun(site, { day, points, signal, triggerName = "Daily", backfill }) {
   const order = day && { triggerName, slot: slotOf(day), startedBy: "cli run" };
-  const request = JSON.stringify({ configFile: site.configFile, order, points, signal });
+  const request = JSON.stringify({ configFile: site.configFile, order, backfill, points, signal });
   const child = spawn(process.execPath, [HALTING_RUN, request], { stdio: ["pipe", "pipe", "inherit"] });
   const closed = once(child, "close");
   afterTest(() => child.kill("SIGKILL") && closed);
@@ -39,7 +39,7 @@ export async function haltRun(site, { day, points, signal, triggerName = "Daily"
   };
 }
 
-export async function killRun(site, day, points) {
-  const { closed } = await haltRun(site, { day, points, signal: "SIGKILL" });
+export async function killRun(site, day, points, backfill) {
+  const { closed } = await haltRun(site, { day, points, backfill, signal: "SIGKILL" });
   expect(await closed).toEqual([null, "SIGKILL"]);
 }

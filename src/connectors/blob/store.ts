@@ -115,7 +115,7 @@ class BlobStore implements FileStore<StagedBlocks[]> {
   }
 
   async open(path: string[], abortSignal: AbortSignal): Promise<OpenFile | null> {
-    const found = await this.properties(path);
+    const found = await this.properties(path, abortSignal);
     if (!found) return null;
     const options = { abortSignal, conditions: { ifMatch: found.etag } };
     const explain = (error: unknown): never => {
@@ -145,9 +145,9 @@ class BlobStore implements FileStore<StagedBlocks[]> {
     return this.service.getContainerClient(container).getBlockBlobClient(rest.join("/"));
   }
 
-  private properties(path: string[]): Promise<BlobGetPropertiesResponse | undefined> {
+  private properties(path: string[], abortSignal?: AbortSignal): Promise<BlobGetPropertiesResponse | undefined> {
     return this.blob(path)
-      .getProperties()
+      .getProperties({ abortSignal })
       .catch((error) => (statusOf(error) === 404 ? undefined : rethrow(error)));
   }
 

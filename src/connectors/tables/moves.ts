@@ -1,4 +1,6 @@
-import type { TableName } from "../../model/names";
+import { type ColumnType, holds } from "../../model/columns";
+import { findByName, type TableName } from "../../model/names";
+import type { TableTarget } from "../sink";
 import { RANK_COLUMN, stagedName } from "./staged-rows";
 import type { FittedTable, Pairing } from "./target-table";
 import type { Writer } from "./writer";
@@ -51,10 +53,37 @@ function allRowsOf(tables: string[]): string {
   return `(${terms.map((term) => `select * from ${term}`).join(" union all ")}) as tidemark_parts`;
 }
 
+/** The watermark's columns. Undefined unless the table holds them all in types that keep their order. */
+function marksAmong(columns: Terms[], names: string[]): Terms[] | undefined {
+  const marks = names
+    .flatMap((name) => findByName(columns, name, ({ source }) => source.name) ?? [])
+    .filter(({ source, target }) => source.type.kind === target.type?.kind && source.type.kind !== "text");
+  return marks.length > 0 && marks.length === names.length ? marks : undefined;
+}
+
+/** True of a stored row whose watermark is not above the new row's. */
+function notNewer(table: string, marks: Terms[]): string {
+  const isSpeltNumber = ({ target }: Terms): boolean =>
+    target.keyOfStored !== undefined && (target.type?.kind === "instant" || target.type?.kind === "decimal");
+  const ordered = (mark: Terms, key: string): string => (isSpeltNumber(mark) ? `cast(${key} as numeric)` : key);
+  // Where digits are dropped, a newer row can look equal.
+  const isExact = (mark: Terms): boolean =>
+    holds(mark.target.type as ColumnType, mark.source.type) &&
+    !(isSpeltNumber(mark) && mark.source.type.kind === "decimal");
+  const operator = marks.every(isExact) ? "<=" : "<";
+  const isNotAbove = (stored: Terms): string =>
+    list(
+      marks,
+      (mark) => `${ordered(stored, stored.storedKey(table))} ${operator} ${ordered(mark, `tidemark_new.${mark.key}`)}`,
+      " or ",
+    );
+  return list(marks, (stored) => `(${table}.${stored.name} is null or ${isNotAbove(stored)})`, " and ");
+}
+
 /** An upsert is an UPDATE and an INSERT, which every engine has, unlike MERGE. */
 export function moveStatements(
   writer: Writer,
-  table: TableName,
+  { name: table, upsert }: TableTarget,
   staging: TableName[],
   { pairings, shape }: FittedTable,
   ranked: boolean,
@@ -77,10 +106,12 @@ export function moveStatements(
   const place = ranked
     ? `rank() over (partition by ${list(keys, ({ stagedKey }) => stagedKey)} order by ${RANK_COLUMN} desc)`
     : "1";
+  const marks = upsert?.sparesNewerBy && marksAmong(columns, upsert.sparesNewerBy);
+  const compared = [...new Set([...keys, ...(marks ?? [])])];
   const winners = (values: Terms[]): string => {
     const terms = [
       ...values.map(({ value, staged }) => `${value} as ${staged}`),
-      ...keys.map(({ stagedKey, key }) => `${stagedKey} as ${key}`),
+      ...compared.map(({ stagedKey, key }) => `${stagedKey} as ${key}`),
     ];
     return `(select ${values.length > 0 ? distinct : ""}* from (select ${terms.join(", ")}, ${place} as place ${from}) as placed where place = 1) as tidemark_new`;
   };
@@ -89,7 +120,8 @@ export function moveStatements(
   const update =
     `update ${target} set ${list(changes, ({ name, staged }) => `${name} = tidemark_new.${staged}`)} from ${winners(changes)} ` +
     `where ${list(keys, ({ storedKey, key }) => `${storedKey(target)} = tidemark_new.${key}`, " and ")}`;
-  const updates = changes.length > 0 ? [update] : [];
+  const mayUpdate = changes.length > 0 && (marks || !upsert?.sparesNewerBy);
+  const updates = mayUpdate ? [marks ? `${update} and ${notNewer(target, marks)}` : update] : [];
 
   const oldKeys = `(select ${distinct}${list(keys, ({ storedKey, key }) => `${storedKey("tidemark_stored")} as ${key}`)} from ${target} as tidemark_stored)`;
   const insertNew = insert(

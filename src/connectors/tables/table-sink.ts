@@ -196,7 +196,7 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     const staged = unmoved(output, fitted, tables);
     const moves = moveStatements(
       writer,
-      target.name,
+      target,
       tables.map((table) => stagingTable(writer, table)),
       fitted,
       ranked,

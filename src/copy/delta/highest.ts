@@ -26,6 +26,20 @@ async function present({ source, reading }: Watermark, type: TemporalType): Prom
   return watermarkAt(type, now + (type.kind === "instant" ? 0n : BigInt(offset) * TICKS_PER_MINUTE)) as string;
 }
 
+export async function isAheadOfSource(watermark: Watermark, value: string): Promise<boolean> {
+  const { type } = watermark;
+  return isTemporal(type) && watermarkTicks(value) > watermarkTicks(await present(watermark, type));
+}
+
+/** Whether the source has rows above `low` and up to `high`. */
+export async function hasRows(
+  { source, reading, columns }: Watermark,
+  low: string | null,
+  high: string | null,
+): Promise<boolean> {
+  return high !== null && low !== high && (await source.highest(reading, columns, low, high)) !== null;
+}
+
 /** A value such as `infinity` has no place in the calendar. */
 function beyondCalendar(error: Error): undefined {
   if (!(error.cause instanceof ValueError)) throw error;

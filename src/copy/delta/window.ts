@@ -2,12 +2,21 @@ import type { Source } from "../../connectors/source";
 import { type CopyObject, type Delta, sourceKey } from "../../control/copy-object";
 import type { Lookbacks } from "../../control/lookbacks";
 import { START_KEY, type WatermarkMove } from "../../control/stored-watermark";
+import type { BackfillState } from "../../ledger/backfills";
 import type { Memory } from "../../ledger/memory";
 import type { Progress } from "../../ledger/progress";
 import { digest } from "../../model/digest";
 import { listed, messageOf } from "../../model/errors";
 import { counted } from "../../model/plural";
-import { isTemporal, type LowerEnd, lowerBound, type Window, watermarkType } from "../../model/watermarks";
+import {
+  isTemporal,
+  type LowerEnd,
+  lowerBound,
+  type Window,
+  watermarkTicks,
+  watermarkType,
+} from "../../model/watermarks";
+import { findRemainder, nextStep, type StepRequest } from "../backfill/steps";
 import { highestDue, type Watermark } from "./highest";
 import { firstPosition, type Remembering } from "./positions";
 
@@ -17,6 +26,7 @@ export interface WindowRequest {
   progress: Progress;
   /** Where a repair's rows lie. */
   repair?: Pick<Window, "low" | "includesNull">;
+  backfill?: BackfillState;
 }
 
 export interface WindowPlan {
@@ -25,6 +35,8 @@ export interface WindowPlan {
   move?: WatermarkMove;
   /** For a deduplicated copy. */
   remembering?: Remembering;
+  /** For a backfill. */
+  step?: { hasMore: boolean };
 }
 
 export function settingProblem(key: string, problem: string): Error {
@@ -122,11 +134,29 @@ function planRepair(watermark: Watermark, request: WindowRequest, start: string 
   return { window, remembering: { start, memory: recall(watermark, request, start) } };
 }
 
+/** A backfill's next step. The watermark stays, and so does all that is remembered outside the step. */
+async function planStep(
+  watermark: Watermark,
+  request: WindowRequest & StepRequest,
+  start: string | null,
+): Promise<WindowPlan> {
+  const remainder = await findRemainder(watermark, request, start);
+  const { high } = remainder;
+  const low = await nextStep(watermark, remainder);
+  const plan = { window: { columns: watermark.columns, low, high }, step: { hasMore: low !== remainder.low } };
+  const memory = recall(watermark, request, start);
+  if (!remembers(request.object) || memory !== request.progress.memory) return plan;
+  // A forced step may send a late row, which the next lookback would send again.
+  const isInReach = isTemporal(watermark.type) ? watermarkTicks(high) >= firstPosition(memory) : high === start;
+  return isInReach ? { ...plan, remembering: { start, memory } } : plan;
+}
+
 export async function planWindow(watermark: Watermark, request: WindowRequest, delta: Delta): Promise<WindowPlan> {
   const { object, progress } = request;
   const { columns, type } = watermark;
   const start = startOf(watermark, delta);
   if (request.repair) return planRepair(watermark, request, start);
+  if (request.backfill) return planStep(watermark, { ...request, backfill: request.backfill }, start);
   const lookback = lookbacksOf(watermark, delta, request.lookbacks);
   const highest = await highestDue(watermark, start);
   const move = highest === null ? undefined : { column: delta.column, start: delta.start, to: highest };

@@ -1,6 +1,6 @@
 import type { Output } from "../../ledger/outputs";
 import type { Checksums } from "./checksums";
-import { boundPosition, scaleOf } from "./scales";
+import { isBelow, scaleOf } from "./scales";
 import { type Range, rangeOf } from "./scope";
 import type { ComparedWindow, DeltaWindows } from "./windows";
 
@@ -16,8 +16,7 @@ export interface LostOutput {
 }
 
 function overlaps({ watermark: { type } }: DeltaWindows, a: Range, b: Range): boolean {
-  const isBelow = (low: string | null, high: string): boolean => boundPosition(type, low) < boundPosition(type, high);
-  return !scaleOf(type) || (isBelow(a.low, b.high) && isBelow(b.low, a.high));
+  return !scaleOf(type) || (isBelow(type, a.low, b.high) && isBelow(type, b.low, a.high));
 }
 
 /** `held` says whether the output was the one to copy a window. */

@@ -31,6 +31,11 @@ export function boundPosition(type: ColumnType, bound: string | null): Position 
   return type.kind === "binary" ? BigInt(bound) : scaleDecimal(bound, MOST_DECIMAL_DIGITS).unscaled;
 }
 
+/** Of two bounds of a type that has a scale. */
+export function isBelow(type: ColumnType, a: string | null, b: string | null): boolean {
+  return boundPosition(type, a) < boundPosition(type, b);
+}
+
 /** A range of positions, above `low` and up to `high`. */
 export interface Span {
   low: Position;

@@ -2,7 +2,7 @@ import type { Output } from "../../ledger/outputs";
 import type { ColumnType } from "../../model/columns";
 import { ValueError } from "../../model/errors";
 import { lowerBound } from "../../model/watermarks";
-import type { Watermark } from "../delta/highest";
+import { hasRows as sourceHasRows, type Watermark } from "../delta/highest";
 import { boundPosition, type Position, scaleOf } from "./scales";
 
 /** The watermarks above `low` and up to `high`. A null `low` is the beginning. */
@@ -27,7 +27,7 @@ export interface Limits {
 }
 
 /** Undefined for a repair, and for an output from when the watermark was a column of another type. */
-export function rangeOf(type: ColumnType, { range }: Output): Range | undefined {
+export function rangeOf(type: ColumnType, { range }: Pick<Output, "range">): Range | undefined {
   if (!range || range.end === null) return undefined;
   try {
     const [low, high] = [range.start, range.end].map((bound) => (bound === null ? null : lowerBound(type, bound)));
@@ -82,16 +82,23 @@ function orderedScope(type: ColumnType, outputs: Output[], { stored, from }: Lim
 
 /** One range, from the last gap on. The source is asked wherever the order of two texts matters. */
 async function textScope(watermark: Watermark, outputs: Output[], { stored, from }: Limits): Promise<Scope> {
-  const { source, reading, columns, type } = watermark;
-  const hasRows = async (low: string | null, high: string | null): Promise<boolean> =>
-    high !== null && low !== high && (await source.highest(reading, columns, low, high)) !== null;
+  const { type } = watermark;
+  const hasRows = (low: string | null, high: string | null): Promise<boolean> => sourceHasRows(watermark, low, high);
 
+  const apart = new Set<Output>();
   let whole: Range | undefined;
   let first = 0;
   let notes: string[] = [];
   for (const [index, output] of outputs.entries()) {
     const range = rangeOf(type, output);
     if (!range) continue;
+    // A backfill counts where it lies inside the range, or lengthens it downwards.
+    if (whole && output.kind === "backfill") {
+      const isOutside = (await hasRows(range.high, whole.low)) || (await hasRows(whole.high, range.high));
+      if (isOutside || (from !== null && !(await hasRows(from, range.high)))) apart.add(output);
+      else if (await hasRows(range.low, whole.low)) whole.low = range.low;
+      continue;
+    }
     if (whole && (await hasRows(whole.high, range.low))) {
       notes = [`The watermark is text and was moved on by hand to ${range.low}, so the comparison begins there.`];
       [whole, first] = [undefined, index];
@@ -104,7 +111,7 @@ async function textScope(watermark: Watermark, outputs: Output[], { stored, from
     notes.push(notDueNote(stored));
     whole = stored === null ? undefined : { ...whole, high: stored };
   }
-  return { ranges: whole ? [whole] : [], outputs: outputs.slice(first), notes };
+  return { ranges: whole ? [whole] : [], outputs: outputs.slice(first).filter((output) => !apart.has(output)), notes };
 }
 
 /** `outputs` are oldest first. */

@@ -1,0 +1,43 @@
+import { counted } from "../model/plural";
+import { orderBackfill, previewBackfill, startBackfill } from "../operations/backfill";
+import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
+import { attempt, previewLines } from "./run";
+import { withWorkspace } from "./with-workspace";
+
+interface BackfillFlags extends Flags {
+  trigger?: string;
+  only?: string[];
+  from: string;
+  to: string;
+  step?: string;
+  force?: boolean;
+  dryRun?: boolean;
+}
+
+export function backfill(flags: BackfillFlags): Promise<Outcome> {
+  const request = {
+    triggerName: flags.trigger,
+    only: { label: "--only", value: flags.only },
+    from: { label: "--from", value: flags.from },
+    to: { label: "--to", value: flags.to },
+    step: { label: "--step", value: flags.step },
+    force: flags.force,
+  };
+  return withWorkspace(flags, async (workspace, beginWork) => {
+    const order = await orderBackfill(workspace, request, "cli backfill");
+    if (order.fullLoads > 0) progress(`Leaving out ${counted(order.fullLoads, "full load")}.`);
+    if (!flags.dryRun) return attempt(workspace, (caller) => startBackfill(workspace, order, caller), flags, beginWork);
+
+    const objects = await previewBackfill(workspace, order);
+    const status = objects.some((object) => object.status === "failed") ? "failed" : "succeeded";
+    const reasons = objects.map((object) => ({
+      ...object,
+      reason: object.status === "skipped" ? "finished" : "unfinished",
+    }));
+    return {
+      json: { runId: order.run.id, dryRun: true, status, objects },
+      lines: [`Backfill ${order.run.id}: a dry run, which wrote nothing`, ...previewLines(reasons)],
+      exitCode: status === "failed" ? EXIT_FAILED : 0,
+    };
+  });
+}

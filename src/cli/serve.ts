@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { nextOccurrence } from "../control/slots";
+import type { Workspace } from "../copy/workspace";
+import { KEY_VARIABLE } from "../http/access";
+import { listen } from "../http/server";
+import { Refusal } from "../model/errors";
+import { LocalRunner, type RunnerObserver } from "../operations/local-runner";
+import { Scheduler } from "../operations/scheduler";
+import { untilInterrupted } from "./interrupt";
+import { type Flags, type Outcome, progress } from "./outcome";
+import { endingLines, showCopy } from "./run";
+import { taskCommand, taskLines, tasksText } from "./task-text";
+import { utc } from "./text";
+import { withWorkspace } from "./with-workspace";
+
+interface ServeFlags extends Flags {
+  host: string;
+  port: string;
+  key?: string;
+}
+
+function log(...[first, ...rest]: string[]): void {
+  for (const line of [`${utc(new Date().toISOString())}  ${first}`, ...rest]) progress(line);
+}
+
+function logger(flags: Flags): RunnerObserver {
+  return {
+    onCopy: showCopy,
+    onStart: (subject) => log(`Started ${subject}.`),
+    onRun: (report) => log(...endingLines(report, flags)),
+    onGraph({ root, status, tasks }) {
+      const failed = tasks.filter((task) => task.status === "failed");
+      const hint = status === "succeeded" ? [] : [`To go on from there: ${taskCommand("retry", root, flags)}`];
+      log(`${root} ${status}: ${tasksText(tasks)}.`, ...taskLines(failed, "  "), ...hint);
+    },
+    onFault: (subject, error) => log(`${subject} was interrupted: ${error}`),
+  };
+}
+
+function showSchedules({ config, now }: Workspace): void {
+  for (const timetable of [...config.triggers, ...config.graphs]) {
+    const next = nextOccurrence(timetable, now());
+    if (next)
+      progress(
+        `  ${"root" in timetable ? timetable.root : timetable.name} is next due at ${next} ${timetable.timeZone}`,
+      );
+  }
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new Refusal("--port must be a whole number from 1 to 65535, or 0 for any free port.");
+}
+
+export function serve(flags: ServeFlags): Promise<Outcome> {
+  return withWorkspace(flags, (workspace, beginWork) =>
+    untilInterrupted(async (signal) => {
+      const stopped = once(signal, "abort");
+      // An empty value is refused, since it is a secret that failed to arrive.
+      const key = (flags.key ?? process.env[KEY_VARIABLE])?.trim();
+      const runner = new LocalRunner(workspace, logger(flags));
+      const server = await listen(workspace, runner, {
+        host: flags.host,
+        port: parsePort(flags.port),
+        key,
+        onFault: log,
+      });
+      beginWork();
+      log(`Listening on ${server.url}/api, ${key ? "with a key" : "for this machine only"}.`);
+      showSchedules(workspace);
+      const scheduling = new Scheduler(workspace, runner, log).run(signal);
+
+      await stopped;
+      workspace.hurry();
+      // In this order, so that nothing opens an attempt that would then not be run.
+      await Promise.all([server.close(), scheduling]);
+      await runner.stop();
+      log("Stopped.");
+      return { json: { url: server.url, status: "stopped" } };
+    }),
+  );
+}

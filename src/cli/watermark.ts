@@ -1,0 +1,38 @@
+import { resetWatermark, showWatermarks, type WatermarkReport } from "../operations/watermarks";
+import type { Flags, Outcome } from "./outcome";
+import { columns, utc } from "./text";
+import { withWorkspace } from "./with-workspace";
+
+function tableRow({ id, name, column = "-", watermark, error, resets }: WatermarkReport): string[] {
+  const last = resets.at(-1);
+  const reset = last ? `${utc(last.resetAt)}, from ${last.from ?? "none"} to ${last.to}` : "-";
+  return [String(id), name, column, error ? "-" : (watermark ?? "none yet"), error ?? reset];
+}
+
+export function show(flags: Flags & { trigger?: string; only?: string[] }): Promise<Outcome> {
+  return withWorkspace(flags, async (workspace) => {
+    const objects = await showWatermarks(workspace, {
+      triggerName: flags.trigger,
+      only: { label: "--only", value: flags.only },
+    });
+    const table = columns([["ID", "OBJECT", "COLUMN", "WATERMARK", "LAST RESET"], ...objects.map(tableRow)]);
+    return {
+      json: { objects },
+      lines: objects.length > 0 ? table : ["These are all full loads, which have no watermark."],
+    };
+  });
+}
+
+export function reset(flags: Flags & { only: string[]; to: string; expect?: string }): Promise<Outcome> {
+  const request = {
+    only: { label: "--only", value: flags.only },
+    to: { label: "--to", value: flags.to },
+    expected: { label: "--expect", value: flags.expect },
+  };
+  return withWorkspace(flags, async (workspace) => {
+    const outcome = await resetWatermark(workspace, request, "cli watermark");
+    const { id, name, previous, watermark, warnings } = outcome;
+    const summary = `The watermark of ${name} (Id ${id}) is now ${watermark}. It was ${previous ?? "not set"}.`;
+    return { json: outcome, lines: columns([summary, ...warnings].map((line) => [line])) };
+  });
+}

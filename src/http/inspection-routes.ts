@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { yesOrNo } from "../config/values";
+import type { InspectionKind } from "../ledger/inspections";
+import type { InspectionRequest } from "../operations/inspections/inspector";
+import { describeInspection, startInspection } from "../operations/inspections/start";
+import { parseOptionalBody } from "./body";
+import { RETRY_AFTER, type Route } from "./exchange";
+import { CHOICE, choiceOfBody, watermark } from "./fields";
+
+const checkBody = z.strictObject({ ...CHOICE, Strict: yesOrNo.optional() });
+const verifyBody = checkBody.extend({ From: watermark.optional(), Repair: yesOrNo.optional() });
+
+function routes(kind: InspectionKind, noun: string, path: string, parse: (body: string) => InspectionRequest): Route[] {
+  return [
+    {
+      name: `Start${noun}`,
+      method: "POST",
+      path,
+      async handle({ url, body }, workspace, runner) {
+        const { id, links } = await startInspection(workspace, runner, kind, parse(body));
+        const resultUrl = `${url.origin}${url.pathname.replace(/\/$/, "")}/${id}`;
+        const headers = { Location: links.statusQueryGetUri ?? resultUrl, ...RETRY_AFTER };
+        return { status: 202, headers, jsonBody: { ...links, id, resultUrl } };
+      },
+    },
+    {
+      name: `Get${noun}`,
+      method: "GET",
+      path: `${path}/{id}`,
+      async handle({ params: { id = "" } }, workspace, runner) {
+        const jsonBody = await describeInspection(workspace, runner, kind, id);
+        return jsonBody.status === "running"
+          ? { status: 202, headers: RETRY_AFTER, jsonBody }
+          : { status: 200, jsonBody };
+      },
+    },
+  ];
+}
+
+export const INSPECTION_ROUTES: Route[] = [
+  ...routes("verify", "Verification", "verifications", (body) => {
+    const data = parseOptionalBody(verifyBody, body);
+    return { ...choiceOfBody(data), strict: data.Strict, from: data.From, repair: data.Repair };
+  }),
+];

@@ -1,0 +1,63 @@
+import { describeRun } from "../../src/operations/history";
+import { overallStatus } from "../../src/operations/status";
+import { openRun } from "../../src/orchestration/open-run";
+import { onEveryEngine, sqlite } from "../support/engines";
+import { createScenarioSite, createSite, PIPELINE, statuses } from "../support/site";
+
+onEveryEngine((engine) => {
+  test("an object is stale until it has been read since its trigger's latest time, by any trigger", async () => {
+    const site = await createScenarioSite(engine);
+    const staleAt = async (time) => {
+      site.clock = time.toISOString();
+      const { upToDate, triggers } = await overallStatus(site.shared());
+      return [upToDate, triggers[0].stale.map(({ id, loadedAt }) => `${id} ${loadedAt ? "old" : "never"}`)];
+    };
+    // A load's time is the real one.
+    const [now, tomorrow] = [new Date(), new Date(Date.now() + 2 * 86_400_000)];
+    expect(await staleAt(now)).toEqual([false, ["1 never", "2 never"]]);
+    await site.run({ trigger: "Manual", only: [2], at: now.toISOString() });
+    expect(await staleAt(now)).toEqual([false, ["1 never"]]);
+    await site.run({ trigger: "Manual", at: now.toISOString() });
+    expect(await staleAt(now)).toEqual([true, []]);
+    expect(await staleAt(tomorrow)).toEqual([false, ["2 old", "1 old"]]);
+  });
+});
+
+test("an attempt that died has no copies that are running or pending", async () => {
+  const site = await createScenarioSite(sqlite);
+  const { runId } = await openRun(
+    site.shared(),
+    { triggerName: "Daily", slot: "2024-06-01 00:00:00", startedBy: "schedule" },
+    { token: "t" },
+  );
+  await site.db.run(
+    `update tidemark_copies set status = 'running' where object_id = 1; update tidemark_attempts set lease_until = '2001-01-01'`,
+  );
+  expect((await site.cli("status")).stdout).toMatch(/ interrupted +2 interrupted /);
+  expect(statuses(await describeRun(site.shared(), runId))).toEqual({ 1: "interrupted", 2: "interrupted" });
+});
+
+test("10,000 objects, failed for many causes or never loaded, fit one screen", async () => {
+  const site = await createSite(sqlite, { triggers: { Daily: {} } });
+  const add = (first, last) =>
+    site.db.run(`with recursive n(i) as (select ${first} union all select i + 1 from n where i < ${last})
+      insert into ${site.control} (SourceObjectSettings, TopLevelPipelineName, TriggerName, CopyEnabled)
+      select '{"table": "t' || i || '"}', '${PIPELINE}', 'Daily', 1 from n`);
+  await add(1, 9_000);
+  const { runId } = await openRun(
+    site.shared(),
+    { triggerName: "Daily", slot: "2024-06-01 00:00:00", startedBy: "schedule" },
+    { token: "t" },
+  );
+  await add(9_001, 10_000);
+  await site.db.run(`update tidemark_attempts set status = 'failed'; update tidemark_runs set status = 'failed';
+    update tidemark_copies set status = 'failed', error = iif(object_id > 100, 'no such table: t' || object_id, 'cause ' || object_id || '${" and more".repeat(99)}')`);
+  const lines = (await site.cli("status")).stdout.trimEnd().split("\n");
+  expect(lines.reduce((rows, line) => rows + Math.ceil((line.length || 1) / 100), 0)).toBeLessThanOrEqual(24);
+  expect(lines[0]).toBe("Not everything is loaded: 9,000 failed objects, 1,000 stale objects, 1 unsuccessful run.");
+  expect(lines).toContain("  t101 (Id 101) and 8,899 more: no such table: t101");
+  expect(lines.slice(-2)).toEqual([
+    expect.stringMatching(/Stale: t9001 \(never loaded\).* and 997 more/),
+    expect.stringContaining(`retry --run ${runId}`),
+  ]);
+});
