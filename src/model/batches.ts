@@ -1,8 +1,9 @@
 import * as arrow from "apache-arrow";
 import { bitAt, copyBytes, viewOf } from "./buffers";
-import type { Cell, Column, ColumnType, Instant } from "./columns";
-import { inColumn, ValueError } from "./errors";
+import type { Cell, Column, ColumnType } from "./columns";
+import { inColumn } from "./errors";
 import { setBit } from "./filling";
+import { type ColumnBuffers, type ColumnShape, packCells } from "./packing";
 
 /** Rows in flight. The columns travel beside the batches, because Arrow has no type for ticks of 100 ns. */
 export interface Rows {
@@ -14,17 +15,6 @@ export type Batch = arrow.RecordBatch;
 export type Cells = (Cell | null)[];
 /** One column of a batch. */
 export type ColumnData = arrow.Data;
-
-/** A column's values as Arrow lays them out. Integers of 64 and 128 bits may be given as words of 32. */
-export interface ColumnBuffers {
-  data: ArrayBufferView;
-  /** For text and bytes. */
-  valueOffsets?: Int32Array;
-  /** For instants, whose `data` is their ticks. */
-  offsetMinutes?: Int16Array;
-}
-
-export const HALF_A_PAIR = "is not valid Unicode: it has half of a surrogate pair";
 
 const INSTANT = new arrow.Struct([
   new arrow.Field("ticks", new arrow.Int64()),
@@ -57,71 +47,10 @@ function arrowType(type: ColumnType): arrow.DataType {
   }
 }
 
-function packVariableWidth(cells: Cells): { data: Uint8Array; valueOffsets: Int32Array } {
-  const values = cells as (string | Uint8Array | null)[];
-  const data = Buffer.allocUnsafe(values.reduce((size, value) => size + Buffer.byteLength(value ?? ""), 0));
-  const valueOffsets = new Int32Array(values.length + 1);
-  let end = 0;
-  values.forEach((value, row) => {
-    if (typeof value === "string") {
-      if (!value.isWellFormed()) throw new ValueError(HALF_A_PAIR);
-      end += data.write(value, end);
-    } else if (value !== null) {
-      data.set(value, end);
-      end += value.length;
-    }
-    valueOffsets[row + 1] = end;
-  });
-  return { data, valueOffsets };
-}
-
-function packDecimals(cells: Cells): Uint32Array {
-  const halves = new BigInt64Array(cells.length * 2);
-  cells.forEach((cell, row) => {
-    if (cell === null) return;
-    halves[row * 2] = cell as bigint;
-    halves[row * 2 + 1] = (cell as bigint) >> 64n;
-  });
-  return new Uint32Array(halves.buffer);
-}
-
-function packBits(cells: Cells, isSet: (cell: Cell | null) => boolean): Uint8Array {
-  const bits = new Uint8Array(Math.ceil(cells.length / 8));
-  cells.forEach((cell, row) => {
-    if (isSet(cell)) setBit(bits, row);
-  });
-  return bits;
-}
-
-// Buffers are filled directly: Arrow's builders take dates as milliseconds, and are several times slower.
-function packValues(type: arrow.DataType, cells: Cells): object {
-  if (arrow.DataType.isBool(type)) return { data: packBits(cells, (cell) => cell === true) };
-  if (arrow.DataType.isUtf8(type) || arrow.DataType.isBinary(type)) return packVariableWidth(cells);
-  if (arrow.DataType.isDecimal(type)) return { data: packDecimals(cells) };
-  if (arrow.DataType.isStruct(type)) {
-    const part = (name: string): Cells => cells.map((cell) => cell && (cell as Instant)[name as keyof Instant]);
-    return { children: type.children.map((field) => pack(field.type, part(field.name))) };
-  }
-  const data = new type.ArrayType(cells.length);
-  cells.forEach((cell, row) => {
-    if (cell !== null) data[row] = cell;
-  });
-  return { data };
-}
-
-function pack(type: arrow.DataType, cells: Cells): arrow.Data {
-  const nullBitmap = packBits(cells, (cell) => cell !== null);
-  return arrow.makeData({ type, length: cells.length, nullBitmap, nullCount: -1, ...packValues(type, cells) });
-}
-
-export function packColumn(type: ColumnType, cells: Cells): ColumnData {
-  return pack(arrowType(type), cells);
-}
-
-/** A column over buffers that are filled already. `nullBitmap` has a bit set for each row that has a value. */
+/** A column over buffers that are filled already. */
 export function wrapColumn(
   type: ColumnType,
-  shape: { length: number; nullCount: number; nullBitmap: Uint8Array },
+  shape: ColumnShape,
   { data, valueOffsets, offsetMinutes }: ColumnBuffers,
 ): ColumnData {
   const make = (type: arrow.DataType, buffers: object): arrow.Data => arrow.makeData({ type, ...shape, ...buffers });
@@ -140,7 +69,9 @@ export function assembleBatch(names: string[], children: arrow.Data[]): Batch {
 export function toBatch(columns: Column[], cells: Cells[]): Batch {
   return assembleBatch(
     columns.map((column) => column.name),
-    columns.map(({ name, type }, index) => inColumn(name, () => packColumn(type, cells[index] ?? []))),
+    columns.map(({ name, type }, index) =>
+      inColumn(name, () => wrapColumn(type, ...packCells(type, cells[index] ?? []))),
+    ),
   );
 }
 

@@ -10,6 +10,7 @@ export const DAY_OF_YEAR_ONE = -719_162;
 export const FIRST_TICK = BigInt(DAY_OF_YEAR_ONE) * TICKS_PER_DAY;
 
 const TICK_OF_YEAR_10000 = 2_932_897n * TICKS_PER_DAY;
+const TICKS_PER_UNIT = Array.from({ length: TICK_DIGITS }, (_, digits) => 10n ** BigInt(TICK_DIGITS - digits));
 const MS_PER_DAY = 86_400_000;
 
 /** A date and time as written: wall-clock ticks, and the offset if one was given. */
@@ -31,8 +32,34 @@ export function parseTime(text: string): bigint {
   return BigInt(wholeSeconds * 1e7 + Number(fraction.slice(0, TICK_DIGITS).padEnd(TICK_DIGITS, "0")));
 }
 
+/** The spelling of most programs, in which each number has a fixed place. */
+const USUAL_MOMENT = /^[1-9]\d{3}-(?:0[1-9]|1[0-2])-\d\d(?:[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,7})?Z?)?$/;
+
+/** Digits past `end` count as 0. */
+function digitsAt(text: string, start: number, count: number, end: number): number {
+  let value = 0;
+  for (let at = start; at < start + count; at++) value = value * 10 + (at < end ? text.charCodeAt(at) - 48 : 0);
+  return value;
+}
+
+/** Several times faster than taking any spelling apart, which counts where a source stores its times as text. */
+function parseUsualMoment(text: string): Moment | undefined {
+  if (!USUAL_MOMENT.test(text)) return undefined;
+  const isUtc = text.endsWith("Z");
+  const end = text.length - Number(isUtc);
+  const [year, month, day] = [digitsAt(text, 0, 4, end), digitsAt(text, 5, 2, end), digitsAt(text, 8, 2, end)];
+  const midnight = Date.UTC(year, month - 1, day);
+  if (day === 0 || (day > 28 && midnight >= Date.UTC(year, month, 1))) return undefined;
+  const seconds = digitsAt(text, 11, 2, end) * 3_600 + digitsAt(text, 14, 2, end) * 60 + digitsAt(text, 17, 2, end);
+  const wallTicks =
+    BigInt(midnight / 1_000 + seconds) * TICKS_PER_SECOND + BigInt(digitsAt(text, 20, TICK_DIGITS, end));
+  return { wallTicks, offsetMinutes: isUtc ? 0 : undefined };
+}
+
 /** Reads ISO 8601, with `T` or a space, in the years 1 to 9999. */
 export function parseMoment(text: string): Moment {
+  const usual = parseUsualMoment(text);
+  if (usual) return usual;
   const [match, year, month, day, time, utc, sign, hours, minutes = "0"] = MOMENT.exec(text) ?? [];
   const calendar = new Date(0);
   calendar.setUTCFullYear(Number(year), Number(month) - 1, Number(day));
@@ -58,7 +85,8 @@ export function withinCalendar(ticks: bigint): bigint {
 
 /** Rounds ticks down to so many fractional digits of a second. */
 export function floorTicks(ticks: bigint, digits: number): bigint {
-  const step = 10n ** BigInt(TICK_DIGITS - digits);
+  if (digits === TICK_DIGITS) return ticks;
+  const step = TICKS_PER_UNIT[digits] as bigint;
   return floorDivide(ticks, step) * step;
 }
 

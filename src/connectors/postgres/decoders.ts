@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import type { ColumnBuffers } from "../../model/batches";
 import { WORD } from "../../model/buffers";
 import { doesNotFit } from "../../model/cell-text";
 import type { ColumnType } from "../../model/columns";
 import { ValueError } from "../../model/errors";
 import { negateInt128, setInt64 } from "../../model/filling";
 import { DAY_OF_YEAR_ONE } from "../../model/moments";
+import type { ColumnBuffers } from "../../model/packing";
 import type { WireColumn } from "../sql/wire-rows";
 import { booleans, floats, unchanged, uuids } from "../sql/wire-values";
 

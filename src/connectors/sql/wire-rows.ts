@@ -1,6 +1,7 @@
-import { type ColumnBuffers, wrapColumn } from "../../model/batches";
+import { wrapColumn } from "../../model/batches";
 import { viewOf } from "../../model/buffers";
 import type { ColumnType } from "../../model/columns";
+import type { ColumnBuffers, ColumnShape } from "../../model/packing";
 import { CHUNK_BYTES, type Chunk } from "./reader";
 
 /** Where the values of one column lie in the server's bytes. */
@@ -53,7 +54,7 @@ class Spans {
 const NO_SPANS = new Spans(0, 0);
 
 /** Marks the rows that have a value, and adds up their lengths. */
-function survey(column: WireColumn): { length: number; nullCount: number; nullBitmap: Uint8Array } {
+function survey(column: WireColumn): ColumnShape {
   const { rows, starts, lengths } = column;
   const nullBitmap = new Uint8Array(Math.ceil(rows / 8)).fill(0xff);
   nullBitmap[nullBitmap.length - 1] = 0xff >> (-rows & 7);

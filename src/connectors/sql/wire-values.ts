@@ -1,6 +1,6 @@
-import type { ColumnBuffers } from "../../model/batches";
 import { copyBytes, viewOf } from "../../model/buffers";
 import { setBit } from "../../model/filling";
+import type { ColumnBuffers } from "../../model/packing";
 import { CHUNK_BYTES } from "./reader";
 import type { WireColumn } from "./wire-rows";
 

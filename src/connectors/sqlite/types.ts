@@ -5,6 +5,7 @@ import { TICK_DIGITS } from "../../model/moments";
 
 /** A REAL is sure to keep this many digits. */
 const DIGITS_OF_REAL = 15;
+const POWERS_OF_TEN = Array.from({ length: DIGITS_OF_REAL + 1 }, (_, power) => Number(`1e${power}`));
 
 /** Follows SQLite's rules of affinity, after the names that mean more to people than to SQLite. */
 export function typeOfDeclared(declared: string): ColumnType {
@@ -57,8 +58,17 @@ export function typeOfDeclared(declared: string): ColumnType {
 
 /** SQLite lets any column hold any value, so each one is checked against the declared type. */
 export function decodeValue(type: ColumnType, value: unknown): Cell {
-  if (Buffer.isBuffer(value) !== (type.kind === "binary")) throw doesNotFit(type);
-  if (Buffer.isBuffer(value)) return value;
+  if ((typeof value === "object") !== (type.kind === "binary")) throw doesNotFit(type);
+  if (typeof value === "object") return value as Buffer;
+  if (type.kind === "text" && typeof value === "string") return value;
+  if (type.kind === "boolean" && (value === 0n || value === 1n)) return value === 1n;
+  if (type.kind === "decimal" && typeof value !== "string") {
+    // No two decimals of so few digits are the same REAL, so one that gives it back is its shortest text.
+    const factor = POWERS_OF_TEN[type.scale] ?? Number.NaN;
+    const unscaled = Math.round(Number(value) * factor);
+    const limit = POWERS_OF_TEN[Math.min(type.precision, DIGITS_OF_REAL)] as number;
+    if (Math.abs(unscaled) < limit && unscaled / factor === Number(value)) return BigInt(unscaled);
+  }
   if (type.kind === "float" && typeof value === "number") return value;
   if (type.kind === "integer" && typeof value === "bigint") return value;
   return parseExactly(type, String(value));

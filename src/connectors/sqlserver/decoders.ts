@@ -1,8 +1,8 @@
-import type { ColumnBuffers } from "../../model/batches";
 import type { ColumnType } from "../../model/columns";
 import { ValueError } from "../../model/errors";
 import { negateInt128, setInt64, setTicks } from "../../model/filling";
 import { DAY_OF_YEAR_ONE, TICK_DIGITS } from "../../model/moments";
+import type { ColumnBuffers } from "../../model/packing";
 import type { WireColumn } from "../sql/wire-rows";
 import { booleans, floats, unchanged, uuids } from "../sql/wire-values";
 import type { Metadata } from "./row-tokens";

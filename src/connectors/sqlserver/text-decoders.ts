@@ -1,8 +1,8 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
-import { type ColumnBuffers, HALF_A_PAIR } from "../../model/batches";
 import { viewOf } from "../../model/buffers";
 import { ValueError } from "../../model/errors";
+import { type ColumnBuffers, HALF_A_PAIR } from "../../model/packing";
 import type { WireColumn } from "../sql/wire-rows";
 import { unchanged } from "../sql/wire-values";
 
