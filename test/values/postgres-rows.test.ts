@@ -104,6 +104,23 @@ describeOn(postgres, (engine) => {
     expect((await (await open()).read(query)).cells).toEqual([[1], [";"]]);
   });
 
+  test("each statement of a query may have a part's bounds", async () => {
+    const { source } = await open();
+    const inPart = "from generate_series(1, 9) n where ?AdfDynamicRangePartitionCondition";
+    const query = `set local application_name = '$1'; create temp table t on commit drop as select n ${inPart};
+      select n ${inPart} and n in (select n from t) order by n`;
+    const reading = { relation: { query }, signal };
+    const partitioning = { count: 3, column: "n", lower: "1", upper: "9" };
+    const rows = [];
+    for (const slice of await source.slices(reading, partitioning, { warn() {} })) {
+      await source.read(reading, { portion: { slice }, warn() {} }, async ({ batches }) => {
+        for await (const batch of batches) rows.push(cellsOf(batch, 0));
+      });
+    }
+    expect(rows).toHaveLength(3);
+    expect(rows.flat()).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9]);
+  });
+
   test("a query that gives no result, or two, fails, and the next read works", async () => {
     const { read } = await open();
     for (const [query, fault] of [

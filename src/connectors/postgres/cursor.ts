@@ -1,6 +1,6 @@
 import type pg from "pg";
 import { TransientError } from "../../model/errors";
-import { tokenize } from "../scripts/tokens";
+import { type Token, tokenize } from "../scripts/tokens";
 import type { Isolation, Reading } from "../source";
 import type { Cursor, Field, Statement } from "../sql/reader";
 import { RowStream } from "../sql/row-stream";
@@ -21,6 +21,7 @@ const TEXT_FORMS = run(
   "set local extra_float_digits = 3",
   "set local bytea_output = 'hex'",
 );
+const [INFERRED, TEXT_OID] = [0, 25];
 const COMMIT = Buffer.concat([run("commit"), SYNC]);
 
 const ISOLATION: Record<Isolation, string> = {
@@ -31,16 +32,30 @@ const ISOLATION: Record<Isolation, string> = {
   Serializable: "serializable",
 };
 
-/** A query may have statements round its SELECT, and the server prepares only one at a time. */
-function statementsOf(sql: string): string[] {
-  if (!/;\s*\S/.test(sql)) return [sql];
+/** The positions of the parameters that a statement names. */
+function parametersIn(tokens: Token[]): number[] {
+  return tokens.flatMap(({ text }, index) => (tokens[index - 1]?.text === "$" ? [Number(text)] : []));
+}
+
+function split(sql: string): Token[][] {
   try {
-    const parts = postgresSyntax.split(tokenize(sql, postgresSyntax), false);
-    return parts.length > 1 ? parts.map(({ tokens }) => tokens.map(({ text }) => text).join("")) : [sql];
+    return postgresSyntax.split(tokenize(sql, postgresSyntax), false).map(({ tokens }) => tokens);
   } catch {
     // The server says what is wrong with it.
-    return [sql];
+    return [];
   }
+}
+
+/** A Parse message for each statement. A query may have others round its SELECT, and the server prepares one at a time. */
+function parseEach({ sql, parameters }: Statement): Buffer[] {
+  const statements = /;\s*\S/.test(sql) ? split(sql) : [];
+  if (statements.length < 2) return [parse(sql)];
+  return statements.map((tokens) => {
+    const used = parametersIn(tokens);
+    // Each is given all the parameters, and the server cannot infer the type of one that is not used.
+    const types = parameters.map((_, index) => (used.includes(index + 1) ? INFERRED : TEXT_OID));
+    return parse(tokens.map(({ text }) => text).join(""), types);
+  });
 }
 
 /**
@@ -51,9 +66,8 @@ class Read implements pg.Submittable {
   readonly stream: RowStream;
   private readonly socket: pg.Connection["stream"];
   /** Those that have not been sent. */
-  private readonly statements: string[];
+  private readonly statements: Buffer[];
   private binary: boolean[] = [];
-  private parameterCount = 0;
   private isOver = false;
 
   constructor(
@@ -63,7 +77,7 @@ class Read implements pg.Submittable {
     private readonly describe: Describe,
   ) {
     this.socket = client.connection.stream;
-    this.statements = statementsOf(statement.sql);
+    this.statements = parseEach(statement);
     const flow = {
       pause: () => this.socket.pause(),
       resume: () => this.isOver || this.socket.resume(),
@@ -110,12 +124,12 @@ class Read implements pg.Submittable {
   /** Runs the statement that has just been described. */
   private execute(binary: boolean[]): void {
     if (binary.length > 0) this.binary = binary;
-    this.send([bind(this.statement.parameters.slice(0, this.parameterCount), binary), EXECUTE, ...this.next()]);
+    this.send([bind(this.statement.parameters, binary), EXECUTE, ...this.next()]);
   }
 
   private next(): Buffer[] {
-    const sql = this.statements.shift();
-    return sql === undefined ? [COMMIT] : [parse(sql), DESCRIBE_STATEMENT, FLUSH];
+    const statement = this.statements.shift();
+    return statement ? [statement, DESCRIBE_STATEMENT, FLUSH] : [COMMIT];
   }
 
   private send(messages: Buffer[]): void {
@@ -125,9 +139,6 @@ class Read implements pg.Submittable {
   private divertRows(connection: pg.Connection): void {
     const { socket, stream } = this;
     const toDriver = socket.listeners("data")[0] as (bytes: Buffer) => void;
-    const onParameters = ({ parameterCount }: { parameterCount: number }): void => {
-      this.parameterCount = parameterCount;
-    };
     const onNoRows = (): void => this.execute([]);
     const rows = new DataRows({
       decode: (column, type, index) => {
@@ -138,7 +149,7 @@ class Read implements pg.Submittable {
       others: toDriver,
       ready: () => {
         this.isOver = true;
-        connection.off("parameterDescription", onParameters).off("noData", onNoRows);
+        connection.off("noData", onNoRows);
         socket.on("data", toDriver).off("data", receive).resume();
       },
     });
@@ -150,7 +161,7 @@ class Read implements pg.Submittable {
         stream.fail(error as Error);
       }
     };
-    connection.on("parameterDescription", onParameters).on("noData", onNoRows);
+    connection.on("noData", onNoRows);
     socket.on("data", receive).off("data", toDriver);
   }
 }

@@ -24,8 +24,8 @@ export const EXECUTE = message("E", UNNAMED, int32(0));
 export const FLUSH = message("H");
 export const SYNC = message("S");
 
-export function parse(sql: string): Buffer {
-  return message("P", UNNAMED, Buffer.from(`${sql}\0`), NONE);
+export function parse(sql: string, parameterTypes: number[] = []): Buffer {
+  return message("P", UNNAMED, Buffer.from(`${sql}\0`), int16(parameterTypes.length), ...parameterTypes.map(int32));
 }
 
 /** Parameters go as text. `binary` has an entry for each column of the result, or none if all are to be text. */
