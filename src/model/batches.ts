@@ -58,6 +58,10 @@ export function wrapColumn(
   return make(INSTANT, { children: [make(INTEGERS[64], { data }), make(INTEGERS[16], { data: offsetMinutes })] });
 }
 
+export function packColumn(type: ColumnType, cells: Cells): ColumnData {
+  return wrapColumn(type, ...packCells(type, cells));
+}
+
 export function assembleBatch(names: string[], children: arrow.Data[]): Batch {
   const fields = children.map((data, index) => new arrow.Field(names[index] as string, data.type, true));
   const length = children[0]?.length ?? 0;
@@ -69,9 +73,7 @@ export function assembleBatch(names: string[], children: arrow.Data[]): Batch {
 export function toBatch(columns: Column[], cells: Cells[]): Batch {
   return assembleBatch(
     columns.map((column) => column.name),
-    columns.map(({ name, type }, index) =>
-      inColumn(name, () => wrapColumn(type, ...packCells(type, cells[index] ?? []))),
-    ),
+    columns.map(({ name, type }, index) => inColumn(name, () => packColumn(type, cells[index] ?? []))),
   );
 }
 
