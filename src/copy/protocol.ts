@@ -1,5 +1,5 @@
 import { findPipeline } from "../config/config";
-import { type StagingKey, StagingLost } from "../connectors/sink";
+import { PublicationRejected, type StagingKey, StagingLost } from "../connectors/sink";
 import { type CopyObject, parseObject } from "../control/copy-object";
 import { type Lookbacks, lookbacksFor } from "../control/lookbacks";
 import { readReached } from "../ledger/backfills";
@@ -132,8 +132,9 @@ export class ClaimedCopy {
     try {
       return await this.sealing(split.object, lost, (holding) => joinParts(holding, split), this.claim.fence);
     } catch (error) {
-      if (!(error instanceof StagingLost)) throw error;
+      if (!(error instanceof StagingLost || error instanceof PublicationRejected)) throw error;
       await this.giveUp(split);
+      if (error instanceof PublicationRejected) throw error;
       // Starting over within one attempt could go on without end.
       if (split.attempt < this.claim.attempt) return undefined;
       throw new Error(`${error.message.replace(/\.$/, "")}, so all parts must be read again. Retry.`);

@@ -310,3 +310,14 @@ test("an upsert by a text watermark is read as one part, and says why", async ()
     { rows: 2, warnings: [expect.stringContaining("read as one part")] },
   ]);
 });
+
+test("keys that tie across parts fail an upsert, and the retry reads the mended source", async () => {
+  const site = await createSite(sqlite, { pipeline: { parts: 2 } });
+  await site.db.run("create table t (n int, k int); insert into t values (1, 7), (2, 7)");
+  const upsert = { tableOption: "autoCreate", writeBehavior: "upsert", upsertSettings: { keys: ["k"] } };
+  await site.addObject("t", { ...dynamicRange("n"), ...site.intoTable("copy", upsert) });
+  expect((await site.run()).objects[0].error).toMatch(/occur more than once/);
+  await site.db.run("update t set k = n");
+  await site.retry();
+  expect(sorted(await site.dw.query("select k from copy"))).toEqual([1, 2]);
+});
