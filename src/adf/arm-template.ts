@@ -86,6 +86,11 @@ export function readTemplate(main: JsonFile, parameters: JsonFile | undefined, f
       );
       const properties = at(resource, "properties");
       const kind = kindNamed(type);
+      if (kind && name.includes(spelledOut(UNKNOWN)) && factory.find(kind, name)) {
+        throw new Refusal(
+          `${from.file} names two of its ${kind}s only when it is deployed. Export the template of the deployed factory.`,
+        );
+      }
       if (kind) factory.add(kind, { name, properties: evaluate(properties) });
       else if (/^deployments$/i.test(type)) deploy(properties, evaluate, from);
       else if (/^globalParameters$/i.test(type)) factory.addGlobalParameters(entriesAt(evaluate(properties)));

@@ -30,7 +30,14 @@ export function fillHoles(text: string, fill: (path: string) => string): string 
 
 /** With each hole as the name of what fills it, for people to read. */
 export function spelledOut(text: string): string {
-  return fillHoles(text, (path) => path.slice(path.lastIndexOf(".") + 1));
+  return fillHoles(
+    text,
+    (path) =>
+      path
+        .replace(/\.value$/, "")
+        .split(".")
+        .at(-1) as string,
+  );
 }
 
 /** Whether the value is just this key of a control-table row. */

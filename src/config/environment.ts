@@ -8,11 +8,13 @@ import { loadConfig } from "./load";
 import { jsonIn, MEGABYTE, readText } from "./text-file";
 import type { Environment } from "./variables";
 
+/** Its parser takes quadratic time over a run of blanks. */
+const LARGEST_DOT_ENV = MEGABYTE / 10;
 /** Some programs end such a value at the #, and others do not. A password would be cut short unseen. */
 const HASH_IN_BARE_VALUE = /^\s*(?:export\s+)?([\w.-]+)\s*=\s*[^\s"'`#][^#]*(?<!\s)#/;
 
 function readDotEnv(file: string): Environment {
-  const text = readText(file, MEGABYTE);
+  const text = readText(file, LARGEST_DOT_ENV);
   for (const [index, line] of text.split("\n").entries()) {
     const [, name] = HASH_IN_BARE_VALUE.exec(line) ?? [];
     if (name) {
@@ -21,8 +23,7 @@ function readDotEnv(file: string): Environment {
       );
     }
   }
-  // The parser takes quadratic time over a run of blank lines.
-  return parse(text.replace(/\n\s*\n/g, "\n"));
+  return parse(text);
 }
 
 function readLocalSettings(file: string): Environment {

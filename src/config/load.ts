@@ -13,6 +13,7 @@ import { templateSecrets, templatesIn, withSamples } from "./templates";
 import { MEGABYTE, readText } from "./text-file";
 import { type Environment, VARIABLE, variableProblem } from "./variables";
 
+const MOST_PROBLEMS = 100;
 const NAME_ANOTHER = "with --config or TIDEMARK_CONFIG";
 const REMEDIES = {
   ENOENT: `Run "tidemark init" to create it, or name another ${NAME_ANOTHER}`,
@@ -60,15 +61,22 @@ export function loadConfig(given: string, environment: Environment): Config {
   const text = readText(file, MEGABYTE, REMEDIES);
   const lineCounter = new LineCounter();
   // Its warnings, which it would print, quote the text.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "error" });
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    uniqueKeys: false,
+    logLevel: "error",
+  });
 
   const problems: string[] = [];
   const reportAt = (offset: number, problem: string): void => {
     problems.push(`${file}:${lineCounter.linePos(offset).line || 1}: ${problem}.`);
   };
-  const report: ReportProblem = (at, problem) => reportAt(offsetOf(document, at), `${keyPath(at)} ${problem}`);
+  const report: ReportProblem = (at, problem) =>
+    problems.length < MOST_PROBLEMS && reportAt(offsetOf(document, at), `${keyPath(at)} ${problem}`);
   const checked = <T>(result: T): NonNullable<T> => {
-    if (problems.length > 0) throw new Refusal(problems.join("\n"));
+    if (problems.length > 0) throw new Refusal(problems.slice(0, MOST_PROBLEMS).join("\n"));
     return result as NonNullable<T>;
   };
 

@@ -149,6 +149,18 @@ describe("an ARM template", () => {
     );
   });
 
+  test("whose names come from another deployment keeps its services apart, or is refused", () => {
+    const named = (expressionOf) => ({
+      "t.json": JSON.stringify(whole).replace(
+        /"(?:\[concat\([^"]*\/)?(Meta|Erp)(?:'\)\])?"/g,
+        (_, name) => `"[${expressionOf(name)}]"`,
+      ),
+    });
+    const { control, pipelines } = imported(named((name) => `toLower(reference('sql').outputs.${name}.value)`));
+    expect([control.connection, pipelines.Nightly.source]).toEqual(["Meta", "Erp"]);
+    expect(() => imported(named((name) => `uniqueString('${name}')`))).toThrow("only when it is deployed");
+  });
+
   test("that lacks a linked template is refused", () => {
     const { "linkedTemplates/ArmTemplate_1.json": _, ...files } = linked;
     expect(() => imported(files)).toThrow(/links to the template ArmTemplate_1.json, which is not in its folder/);

@@ -27,7 +27,7 @@ test.each([
   [".env", "\uFEFF# Mine\r\nstray words\r\n\r\nexport LAKE = 'a#b' # why\r\n", /^a#b$/],
   [".env", "A=1\nLAKE=secret#1", /\.env:2: LAKE holds a #. Put single quotes/],
   [".env", Buffer.from("\uFEFFLAKE=a", "utf16le"), /\.env: it is not UTF-8 text/],
-  [".env", `LAKE=${"a".repeat(1_000_000)}`, /\.env: it is larger than the limit of 1 MB/],
+  [".env", `LAKE=${"a".repeat(100_000)}`, /\.env: it is larger than the limit of 0.1 MB/],
   ["local.settings.json", '\uFEFF{ // Mine\r\n"values": { "LAKE": 2024, } }', /^2024$/],
   ["local.settings.json", '{ "Values": {\n"LAKE": secret } }', /json:2: this is not valid JSON \(invalid symbol\)/],
   ["local.settings.json", '{ "IsEncrypted": true, "Values": { "LAKE": "x" } }', /Run "func settings decrypt"/],
