@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=dist/tidemark.schema.json
 # Every key is described in docs/configuration.md. Values such as ${CONTROL_SQL} are environment variables or app settings.
 control:
   connection: meta

@@ -2,7 +2,7 @@ import { listed } from "../model/errors";
 import { at, listAt, textAt } from "../model/json";
 import { sameName } from "../model/names";
 import { type CopyTask, queryOf } from "./copy-tasks";
-import type { Factory } from "./factory";
+import { type Factory, isOneOf } from "./factory";
 import { isRowKey, pathOf } from "./holes";
 import { type Dataset, type Step, stepsOf } from "./steps";
 
@@ -31,7 +31,7 @@ const LEFT_BEHIND: [string[], string][] = [
 
 function isWizards(step: Step, { copies }: CopyTask): boolean {
   const movesWatermark = at(step.activity, "typeProperties", "storedProcedureParameters", "watermarkColumnStartValue");
-  return PLUMBING.includes(step.type) || copies.includes(step) || movesWatermark !== undefined;
+  return isOneOf(step.type, ...PLUMBING) || copies.includes(step) || movesWatermark !== undefined;
 }
 
 function addedActivities(task: CopyTask): string[] {

@@ -6,7 +6,7 @@ import { sameName, type TableName, writeTableName } from "../model/names";
 import { changesIn } from "./changes";
 import { ConnectionSections } from "./connections";
 import { type CopyTask, queryOf, tableRead } from "./copy-tasks";
-import type { Factory } from "./factory";
+import { type Factory, isOneOf } from "./factory";
 import { FILE_FORMATS, fileSettings } from "./file-settings";
 import type { Findings, Note } from "./findings";
 import { isKnown } from "./holes";
@@ -67,7 +67,7 @@ export class Configuration {
   }
 
   private addConnectionTable({ steps }: CopyTask, note: Note): void {
-    const lookup = steps.find((step) => step.type === "Lookup" && /\bConnectionSettings\b/i.test(queryOf(step)));
+    const lookup = steps.find((step) => isOneOf(step.type, "Lookup") && /\bConnectionSettings\b/i.test(queryOf(step)));
     const table = lookup && tableRead(lookup);
     const name = table && writeTableName(table);
     this.control.connectionTable ??= name ?? this.findings.variable("CONNECTION_TABLE", "the connection table's name");
@@ -80,7 +80,7 @@ export class Configuration {
       const name = this.triggers.has(trigger.name) ? `${trigger.name}_${pipeline}` : trigger.name;
       const note = this.findings.about(`Trigger ${name}`);
       if (name !== trigger.name) note(`a trigger starts one pipeline here, so add this name to ${pipeline}'s rows`);
-      if (textAt(trigger.properties, "runtimeState") === "Stopped")
+      if (isOneOf(textAt(trigger.properties, "runtimeState"), "Stopped"))
         note("it is stopped in these files. See whether it is wanted");
       this.triggers.set(name, { pipeline, ...timingOf(trigger, dateStep, note), enabled: false });
     }

@@ -1,6 +1,6 @@
 import { at, listAt, textAt } from "../model/json";
 import { parseTableName, sameName, type TableName } from "../model/names";
-import type { Factory, Resource } from "./factory";
+import { type Factory, isOneOf, type Resource } from "./factory";
 import { isKnown } from "./holes";
 import { type Step, stepsOf, triggerArguments } from "./steps";
 
@@ -39,11 +39,11 @@ function mentions(value: unknown, pattern: RegExp): boolean {
 }
 
 function readsControlTable({ type, written }: Step): boolean {
-  return type === "Lookup" && mentions(at(written, "typeProperties", "source"), /\bCopyEnabled\b/i);
+  return isOneOf(type, "Lookup") && mentions(at(written, "typeProperties", "source"), /\bCopyEnabled\b/i);
 }
 
 function copiesRow({ type, written }: Step): boolean {
-  return type === "Copy" && mentions(written, /(Source|Sink)ObjectSettings|Copy(Source|Sink|Activity)Settings/i);
+  return isOneOf(type, "Copy") && mentions(written, /(Source|Sink)ObjectSettings|Copy(Source|Sink|Activity)Settings/i);
 }
 
 function asCopyTask(factory: Factory, top: Resource): CopyTask[] {
@@ -51,7 +51,7 @@ function asCopyTask(factory: Factory, top: Resource): CopyTask[] {
   const triggers = factory.all("trigger").filter(startOf);
   const steps = stepsOf(factory, top, triggers[0] && startOf(triggers[0])?.parameters);
   const [lookup, ...lookups] = steps.filter(readsControlTable);
-  const rank = ({ branch }: Step): number => Number(branch !== "FullLoad");
+  const rank = ({ branch }: Step): number => Number(!isOneOf(branch, "FullLoad"));
   const [copy, ...copies] = steps.filter(copiesRow).sort((a, b) => rank(a) - rank(b));
   if (!copy || lookup?.pipeline !== top.name) return [];
   return [{ name: top.name, steps, lookups: [lookup, ...lookups], copies: [copy, ...copies], triggers }];

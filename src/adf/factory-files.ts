@@ -42,7 +42,9 @@ function readAll(root: string, names: string[], named?: string): JsonFile[] {
     throw new Refusal(`${root} holds more than ${LARGEST_FACTORY / MEGABYTE} MB of JSON. ${WHAT_TO_GIVE}.`);
   return names.flatMap((file) => {
     try {
-      return [{ file, value: jsonIn(file, readText(file, LARGEST_FILE)) }];
+      const value = jsonIn(file, readText(file, LARGEST_FILE));
+      if (value === undefined) throw new Refusal(`${file} is empty. Export it again, or remove it.`);
+      return [{ file, value }];
     } catch (error) {
       if (file === named || isInGitFolder(file) || /^arm_?template/i.test(path.basename(file))) throw error;
       return [];

@@ -1,4 +1,5 @@
 import { at } from "../model/json";
+import { sameName } from "../model/names";
 import { spelledOut } from "./holes";
 
 export const KINDS = ["pipeline", "dataset", "linkedService", "trigger", "integrationRuntime"] as const;
@@ -7,6 +8,11 @@ export type Kind = (typeof KINDS)[number];
 export interface Resource {
   name: string;
   properties: unknown;
+}
+
+/** Whether a type or state is one of these words, in any letter case. */
+export function isOneOf(word: string | undefined, ...words: string[]): boolean {
+  return words.some((other) => sameName(other, word ?? ""));
 }
 
 /** The kind that a Git folder or an ARM type names, as `linkedService` and `linked_services` do. */

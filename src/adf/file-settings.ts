@@ -78,7 +78,7 @@ export function fileSettings(
   [sink, ...others]: [Dataset, ...Dataset[]],
   note: Note,
 ): Record<string, string | undefined> {
-  const format = FILE_FORMATS[sink.type];
+  const format = textAt(FILE_FORMATS, sink.type);
   if (!format) return {};
   const location = locationOf(sink, note);
   for (const [key, pattern] of others.flatMap((other) => Object.entries(locationOf(other, note)))) {

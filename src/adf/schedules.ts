@@ -4,7 +4,7 @@ import { parseSchedule } from "../config/values";
 import { formatDuration, SECONDS_PER_DAY } from "../model/durations";
 import { at, listAt, textAt } from "../model/json";
 import { isZone } from "../model/zones";
-import type { Resource } from "./factory";
+import { isOneOf, type Resource } from "./factory";
 import type { Note } from "./findings";
 
 export interface Timing {
@@ -50,7 +50,7 @@ function daysOfMonth(plan: unknown, start: DateTime, interval: number): string |
 
 function recurrenceOf(written: unknown, start: DateTime): Recurrence | undefined {
   const frequency = textAt(written, "frequency")?.toLowerCase() ?? "";
-  const interval = Number(at(written, "interval") ?? 1);
+  const interval = Number(at(written, "interval"));
   if (!Number.isInteger(interval) || interval < 1) return undefined;
   const plan = at(written, "schedule");
   const given = (key: string): number[] | undefined =>
@@ -96,8 +96,8 @@ function slotOf({ minutes, hours }: Recurrence, longest: number): string | undef
 /** When an ADF trigger fires. `dateStep` is the smallest part of a day that its files' names show. */
 export function timingOf({ properties }: Resource, dateStep: number | undefined, note: Note): Timing {
   const type = textAt(properties, "type");
-  const isTumbling = type === "TumblingWindowTrigger";
-  if (type !== "ScheduleTrigger" && !isTumbling) {
+  const isTumbling = isOneOf(type, "TumblingWindowTrigger");
+  if (!isOneOf(type, "ScheduleTrigger") && !isTumbling) {
     note(`a ${type} has no schedule here. Have the event call POST /api/runs`);
     return {};
   }

@@ -1,6 +1,6 @@
 import { at, entriesAt, isRecord, listAt, textAt } from "../model/json";
 import { asText, evaluateFactoryText, type Functions } from "./expressions";
-import type { Factory, Resource } from "./factory";
+import { type Factory, isOneOf, type Resource } from "./factory";
 import { hole, pathOf, UNKNOWN } from "./holes";
 
 /** An activity that a pipeline would run, itself or through the pipelines that it calls. */
@@ -59,7 +59,7 @@ function evaluate(value: unknown, functions: Functions): unknown {
   if (typeof value === "string") return evaluateFactoryText(value, { ...RUN_FUNCTIONS, ...functions });
   if (Array.isArray(value)) return value.map((item) => evaluate(item, functions));
   if (!isRecord(value)) return value;
-  if (textAt(value, "type") === "Expression") return evaluate(at(value, "value"), functions);
+  if (isOneOf(textAt(value, "type"), "Expression")) return evaluate(at(value, "value"), functions);
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, evaluate(inner, functions)]));
 }
 
@@ -106,7 +106,7 @@ export function stepsOf(factory: Factory, top: Resource, given?: unknown): Step[
     };
 
     function add(activities: unknown[], place: Partial<Step>): void {
-      for (const whole of activities.filter((activity) => textAt(activity, "state") !== "Inactive")) {
+      for (const whole of activities.filter((activity) => !isOneOf(textAt(activity, "state"), "Inactive"))) {
         const own = entriesAt(whole, "typeProperties").filter(([key]) => ![...INNER_LISTS, "cases"].includes(key));
         const written = { ...(whole as object), typeProperties: Object.fromEntries(own) };
         const activity = evaluate(written, { pipeline: () => run });
@@ -123,7 +123,7 @@ export function stepsOf(factory: Factory, top: Resource, given?: unknown): Step[
 
         const settings = at(activity, "typeProperties");
         const batchCount = at(settings, "isSequential") ? 1 : Number(at(settings, "batchCount")) || DEFAULT_BATCH_COUNT;
-        const inner = type === "ForEach" ? { ...place, atOnce: batchCount } : place;
+        const inner = isOneOf(type, "ForEach") ? { ...place, atOnce: batchCount } : place;
         for (const branch of listAt(whole, "typeProperties", "cases"))
           add(listAt(branch, "activities"), { ...inner, branch: textAt(branch, "value") });
         for (const key of INNER_LISTS) add(listAt(whole, "typeProperties", key), inner);
@@ -152,7 +152,7 @@ export function datasetOf(factory: Factory, reference: unknown): Dataset | strin
   const serviceArguments = argumentsOf(service, at(properties, "linkedServiceName", "parameters"));
   const runtimeName = textAt(service.properties, "connectVia", "referenceName");
   const runtimeType = textAt(factory.find("integrationRuntime", runtimeName)?.properties, "type");
-  const isAzures = runtimeType ? runtimeType === "Managed" : runtimeName === "AutoResolveIntegrationRuntime";
+  const isAzures = runtimeType ? isOneOf(runtimeType, "Managed") : runtimeName === "AutoResolveIntegrationRuntime";
   return {
     name: dataset.name,
     type: textAt(properties, "type") ?? "",

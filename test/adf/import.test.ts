@@ -175,6 +175,14 @@ test("files with a byte order mark, CRLF and comments, among a repository's othe
   expect(imported({ ...Object.fromEntries(files), "notes.json": "{ not JSON" })).toMatchObject(USUAL);
 });
 
+test("types in another letter case give the same", () => {
+  const files = Object.entries(gitFiles(factory())).map(([name, resource]) => [
+    name,
+    JSON.stringify(resource).replace(/"type":"\w+"/g, (pair) => pair.toUpperCase()),
+  ]);
+  expect(imported(Object.fromEntries(files))).toMatchObject({ ...USUAL, notes: [] });
+});
+
 const under = (folder) => Object.entries(gitFiles(factory())).map(([name, content]) => [`${folder}/${name}`, content]);
 
 test.each([
@@ -186,6 +194,7 @@ test.each([
     { "linkedService/a.json": '{\n"password": hunter2 }' },
     /a.json:2: this is not valid JSON \(invalid symbol\). Correct it.$/,
   ],
+  [{ "trigger/a.json": "" }, /a.json is empty/],
   [{ "pipeline/a.json": "[".repeat(100_000) }, /more than 100 levels/],
   [{ "pipeline/a.json": Buffer.alloc(20_000_001, " ") }, /larger than the limit of 20 MB/],
   [gitFiles(factory({ format: "Avro" })), /Nightly: left out, since Tidemark writes no Avro files/],
