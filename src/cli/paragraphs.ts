@@ -1,9 +1,11 @@
+import { oneLine, widthOf } from "./terminal";
+
 const WIDEST = 120;
 
-/** Breaks a text between words to fit the terminal. In a pipe it stays one line, for grep. */
+/** Breaks a text between words to fit the terminal, but not between a flag and its value. In a pipe it stays one line, for grep. */
 export function wrapped(text: string, indent = "", hanging = indent): string[] {
-  const width = process.stdout.isTTY ? Math.min(process.stdout.columns || WIDEST, WIDEST) : Infinity;
-  const [first = "", ...words] = text.split(" ");
+  const width = process.stdout.isTTY ? Math.min(widthOf(process.stdout), WIDEST) : Infinity;
+  const [first = "", ...words] = oneLine(text).split(/(?<!--\w{1,20}) /);
   const lines = [indent + first];
   for (const word of words) {
     const last = lines.pop() as string;

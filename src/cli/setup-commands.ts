@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { SHORTHAND_HELP } from "../connectors/shorthand-help";
 import { FORMAT_NAMES } from "../formats/format";
-import { commandsOf, examples } from "./commands";
+import { commandsOf, examples, ONLY } from "./commands";
 
 /** An option that took a list would swallow the names of tables after it. */
 function repeated(value: string, earlier: string[] = []): string[] {
@@ -55,4 +55,10 @@ export function addSetupCommands(program: Command): void {
       "after",
       examples("add source --dry-run", "add erp 'sales.*' dbo.customers", "add erp events --watermark created_at"),
     );
+
+  command("check", "test the configuration, connections, rights and rows", async () => (await import("./check")).check)
+    .option("--trigger <name>", "only this trigger's objects")
+    .option(...ONLY)
+    .option("--strict", "fail for warnings too")
+    .addHelpText("after", examples("check", "check --trigger Daily --only 'sales.*'"));
 }

@@ -54,8 +54,8 @@ export class Connections {
   }
 
   /** Never shared, so that long reads cannot keep the ledger from renewing their leases. The caller closes it. */
-  control(name: string): Promise<Database> {
-    return this.open("control", name, this.settings.get(name));
+  async control(name: string): Promise<Database> {
+    return this.open("control", name, await this.settingsOf(name));
   }
 
   async close(): Promise<void> {

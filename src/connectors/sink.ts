@@ -1,6 +1,7 @@
 import type { FormatName, FormatOptions } from "../formats/format";
 import type { Rows } from "../model/batches";
 import type { Column } from "../model/columns";
+import type { Problem } from "../model/findings";
 import type { TableName } from "../model/names";
 import type { ReadBack, ReadBackRequest } from "./read-back";
 
@@ -84,6 +85,15 @@ export interface Setup {
   grants: string[];
 }
 
+export interface Inspection {
+  /** Absent if the source could not tell them. */
+  columns?: Column[];
+  isDelta: boolean;
+  /** Shares what has been looked up among many rows. */
+  once<T>(key: unknown[], make: () => Promise<T>): Promise<T>;
+  signal: AbortSignal;
+}
+
 /**
  * Files and tables alike. `Output`, `Part` and `Publication` are plain JSON, so each step can run in another
  * process. The ledger stores a `Publication`: later releases must be able to publish it.
@@ -113,6 +123,10 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   listStaging(): Promise<StagingKey[]>;
   /** Removes the owner's staging up to and including this fence, and from `first` on. */
   discard(staging: StagingKey, first?: number): Promise<void>;
+  /** What is wrong with the place of a full load's output. It may throw what a copy would. Changes nothing. */
+  inspect(output: Output, inspection: Inspection): Promise<Problem[]>;
+  /** Throws unless the store answers, and would take a file. Changes nothing. */
+  probe?(container?: string): Promise<void>;
   setup?(): Promise<Setup>;
   close(): Promise<void>;
 }

@@ -42,7 +42,7 @@ export function triggerNames(cell: string | null): string[] {
   return names.map((name) => name.trim()).filter(Boolean);
 }
 
-function isEnabled(row: RowSummary): boolean {
+export function isEnabled(row: RowSummary): boolean {
   return /^(1|true)$/i.test(String(row.CopyEnabled));
 }
 

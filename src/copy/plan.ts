@@ -4,6 +4,7 @@ import type { Portion } from "../connectors/slices";
 import { type CopyObject, sourceKey } from "../control/copy-object";
 import { START_KEY } from "../control/stored-watermark";
 import type { Output } from "../ledger/outputs";
+import type { Progress } from "../ledger/progress";
 import type { SourceSchema } from "../ledger/source-schemas";
 import { digest } from "../model/digest";
 import type { SchemaColumn } from "../model/schema-changes";
@@ -53,22 +54,30 @@ async function namedAsByAdf(
   return { ...delta, nameRepeats: wasUsed || (await sink.isTaken?.(sink.plan({ ...output, delta }))) };
 }
 
-/** Reads the source's metadata and highest watermark. Writes nothing. */
-export async function planCopy(connections: Connections, request: PlanRequest, signal: AbortSignal): Promise<Plan> {
-  const { object, progress, staging } = request;
-  const { target, delta, timeoutSeconds: _, ...carried } = object;
+/** What the ledger knows of the object's source. Throws if the row has lost its watermark. */
+export function knownOf(
+  object: CopyObject,
+  progress: Progress,
+): Pick<Plan, "schemaKey" | "knownColumns" | "lastColumns" | "knownWatermark"> {
   const schemaKey = { source: sourceKey(object), mappings: digest(object.mappings ?? []) };
   // What the ledger knows of an Id says nothing once its row names another source.
   const known = progress.schema?.source === schemaKey.source ? progress : undefined;
   const knownWatermark = known?.watermark ?? null;
   const knownColumns = known?.schema?.mappings === schemaKey.mappings ? known.schema.columns : undefined;
-  if (delta?.start === null && knownWatermark !== null) {
+  if (object.delta?.start === null && knownWatermark !== null) {
     throw settingProblem(
       START_KEY,
       `is missing, though rows up to ${knownWatermark} were copied. Set it to that, or lower to copy them again`,
     );
   }
+  return { schemaKey, knownColumns, lastColumns: known?.schema?.columns, knownWatermark };
+}
 
+/** Reads the source's metadata and highest watermark. Writes nothing. */
+export async function planCopy(connections: Connections, request: PlanRequest, signal: AbortSignal): Promise<Plan> {
+  const { object, progress, staging } = request;
+  const { target, delta, timeoutSeconds: _, ...carried } = object;
+  const known = knownOf(object, progress);
   const warnings: string[] = [];
   const watermark =
     delta &&
@@ -94,10 +103,7 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     ...windowed,
     fence: staging.fence,
     ranked,
-    schemaKey,
-    knownColumns,
-    lastColumns: known?.schema?.columns,
-    knownWatermark,
+    ...known,
     warnings,
     output,
     outputRequest,

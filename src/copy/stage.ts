@@ -43,7 +43,16 @@ export class SchemaChanged extends Error {
   }
 }
 
-function checkedColumns({ knownColumns, lastColumns, drift, ranked, fence }: Plan, rows: Rows): SchemaColumn[] {
+export function checkedColumns(
+  {
+    knownColumns,
+    lastColumns,
+    drift,
+    ranked,
+    fence,
+  }: Pick<Plan, "knownColumns" | "lastColumns" | "drift" | "ranked" | "fence">,
+  rows: Pick<Rows, "columns">,
+): SchemaColumn[] {
   const known = new Map(lastColumns?.map((column) => [column.name, column]));
   const columns = copiedColumns(rows.columns, ranked).map((column): SchemaColumn => {
     const { name, type } = column;

@@ -38,6 +38,10 @@ function routes(kind: InspectionKind, noun: string, path: string, parse: (body: 
 }
 
 export const INSPECTION_ROUTES: Route[] = [
+  ...routes("check", "Check", "checks", (body) => {
+    const data = parseOptionalBody(checkBody, body);
+    return { ...choiceOfBody(data), strict: data.Strict };
+  }),
   ...routes("verify", "Verification", "verifications", (body) => {
     const data = parseOptionalBody(verifyBody, body);
     return { ...choiceOfBody(data), strict: data.Strict, from: data.From, repair: data.Repair };

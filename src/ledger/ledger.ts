@@ -36,7 +36,7 @@ export class Ledger {
       throw new Refusal(`This is a trial, and ${name} has not been made yet. Run "tidemark init --shadow".`);
     if (!control) {
       throw new Refusal(
-        `Connection "${settings.connection}" has no table ${name}. Check control.table, and that the login may read it.`,
+        `Connection "${settings.connection}" has no table ${name}. Check control.table, and that the login may read it. "tidemark init" creates one.`,
       );
     }
     const missing = REQUIRED_COLUMNS.filter((column) => !findByName(control.columns, column, String));

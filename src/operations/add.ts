@@ -47,7 +47,7 @@ export interface SkippedTable {
   reason: string;
 }
 
-export interface AddReport extends Omit<Route, "pipeline"> {
+export interface AddReport extends Omit<Route, "pipeline" | "cells"> {
   dryRun: boolean;
   pipeline: string;
   added: AddedTable[];
@@ -62,7 +62,7 @@ interface SourceSurvey {
 }
 
 const OWN = "Tidemark's own tables";
-const ALREADY_LISTED = "In the control table already";
+const ALREADY_LISTED = "In the control table already. To load one in another way, edit or delete its row";
 
 function objection(table: CatalogueTable): string | undefined {
   if (isControlTable(table)) return OWN;
@@ -98,19 +98,19 @@ function surveySource(workspace: Workspace, { source, terms, views }: AddRequest
 /** Looks at the sink, and gives the means to find places in it once it is known which the rows have taken. */
 async function surveySink(
   workspace: Workspace,
-  { source, sink, pipeline }: Route,
+  { sink, pipeline }: Route,
   request: AddRequest,
   { place, tables }: SourceSurvey,
 ): Promise<{ intoTables: boolean; allot(targets: Target[]): Allot }> {
   const { config } = workspace;
-  const settings = config.connections.get(sink) as ConnectionSettings;
+  const settings = (await workspace.connections.settingsOf(sink)) as ConnectionSettings;
   const intoTables = connectorFor(settings).control !== undefined;
   const { container, folder, schema, intoExisting } = request;
   const unfit = intoTables ? { container, folder } : { schema, "into-existing": intoExisting };
   const [flag] = Object.entries(unfit).find(([, value]) => value !== undefined) ?? [];
   if (flag) throw new Refusal(`--${flag} does not apply: the sink "${sink}" holds ${intoTables ? "tables" : "files"}.`);
   if (!intoTables) {
-    const layout = { container, folder: folder ?? pathPart(source), format: pipeline.format };
+    const layout = { container, folder: folder ?? pathPart(request.source), pipeline };
     return {
       intoTables,
       allot: (targets) => allotFiles({ ...layout, needsContainer: needsContainer(settings) }, targets),
@@ -223,5 +223,14 @@ export async function addTables(workspace: Workspace, request: AddRequest): Prom
         );
       });
   const added = planned.map(([, table]) => table);
-  return { dryRun: request.dryRun ?? false, ...route, pipeline: route.pipeline.name, added, skipped };
+  const { source, pipeline, triggers } = route;
+  return {
+    dryRun: request.dryRun ?? false,
+    source,
+    sink: route.sink,
+    pipeline: pipeline.name,
+    triggers,
+    added,
+    skipped,
+  };
 }

@@ -7,6 +7,13 @@ export async function playEveryRoute(app, site) {
   for (let id = 2; id <= 10; id++) await site.addObject("orders", { SinkObjectSettings: site.file(`whole${id}.csv`) });
   expect(await finished(app, "/api/runs", { TriggerName: "Daily" })).toMatchObject({ status: "succeeded" });
 
+  expect(await finished(app, "/api/checks")).toMatchObject({
+    status: "succeeded",
+    objects: 10,
+    findings: expect.arrayContaining([expect.objectContaining({ id: 1, code: "no-index" })]),
+  });
+  expect(await finished(app, "/api/checks", { Only: 1, Strict: true })).toMatchObject({ status: "failed", objects: 1 });
+
   const range = { Only: "1", From: "2024-01-01", To: START };
   expect(await finished(app, "/api/backfills", range)).toMatchObject({ kind: "backfill", objects: [{ rows: 4 }] });
   expect(await app.post("/api/backfills", { ...range, From: "2024-02-01" })).toMatchObject({

@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import type { TokenCredential } from "@azure/identity";
 import type { BlobGetPropertiesResponse, BlobServiceClient, BlockBlobClient } from "@azure/storage-blob";
 import { codeOf, TransientError } from "../../model/errors";
+import type { Listing } from "../files/file-sink";
 import {
   type FileCommit,
   FileSink,
@@ -23,6 +24,7 @@ import {
 } from "./blocks";
 import { connect, rethrow, statusOf } from "./client";
 import type { BlobSettings } from "./index";
+import { listBlobs, probeBlobs } from "./inspection";
 
 const CONTENT_TYPES = { parquet: "application/vnd.apache.parquet", csv: "text/csv; charset=utf-8" };
 /** The blob has changed since the seal, or the blocks are gone. */
@@ -126,6 +128,14 @@ class BlobStore implements FileStore<StagedBlocks[]> {
       size: found.contentLength ?? 0,
       read: (start, length) => this.blob(path).downloadToBuffer(start, length, options).catch(explain),
     };
+  }
+
+  list(folder: string[], start: string): Promise<Listing> {
+    return listBlobs(this.service, folder, start);
+  }
+
+  probe(folder: string[]): Promise<void> {
+    return probeBlobs(this.service, folder);
   }
 
   async remove({ path, version }: FileVersion): Promise<void> {

@@ -6,6 +6,9 @@ import type { CatalogueColumn, Discovery, IndexPart, ListedTable, Place, TableFa
 /** Past this, listing every table is quicker than naming them, and SQL Server takes 2,100 parameters. */
 const MOST_NAMES = 1_000;
 
+/** From this size on, a table is better read in parts. */
+export const LARGE_TABLE_ROWS = 5_000_000;
+
 export interface CatalogueTable extends ListedTable, TableFacts {
   columns: CatalogueColumn[];
   /** The primary key, or else the shortest unique index without NULLs. Empty if there is neither. */

@@ -9,9 +9,12 @@ import {
 import type { Batch, Rows } from "../../model/batches";
 import type { Column } from "../../model/columns";
 import { fewAtATime } from "../../model/few-at-a-time";
+import type { Problem } from "../../model/findings";
 import type { ReadBack, ReadBackRequest } from "../read-back";
+import type { Inspection } from "../sink";
 import { type OutputRequest, type Prepared, type Sink, type Staged, type StagingKey, StagingLost } from "../sink";
 import { nameFile, namesOnlyFolder, partPath } from "./file-names";
+import { inspectFiles } from "./inspection";
 import { readBackFiles } from "./read-back";
 
 /** A place that holds files, and can make one appear whole. */
@@ -29,6 +32,10 @@ export interface FileStore<Staging> {
   commit(file: FileCommit<Staging>): Promise<void>;
   /** Null if there is no such file. Any other fault is an error. */
   open(path: string[], signal: AbortSignal): Promise<OpenFile | null>;
+  /** The files in the folder, in order: at least those whose names begin with `start`. */
+  list(folder: string[], start: string): Promise<Listing>;
+  /** Throws unless a file could be written in the folder. Changes nothing. */
+  probe(folder: string[]): Promise<void>;
   /** Removes the file if it is still this version. */
   remove(file: FileVersion): Promise<void>;
   listStaging(): Promise<StagingKey[]>;
@@ -39,6 +46,11 @@ export interface Joined<Staging> {
   head: Uint8Array;
   bodies: Staging[];
   tail: Uint8Array;
+}
+
+export interface Listing {
+  names: string[];
+  isPartial?: boolean;
 }
 
 export interface OpenFile extends StoredFile {
@@ -198,6 +210,14 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
 
   readBack(request: ReadBackRequest): Promise<ReadBack> {
     return readBackFiles(this.store, request);
+  }
+
+  inspect(output: FileOutput, inspection: Inspection): Promise<Problem[]> {
+    return inspectFiles(this.store, output, inspection);
+  }
+
+  probe(container?: string): Promise<void> {
+    return this.store.probe(this.store.needsContainer && container ? [container] : []);
   }
 
   listStaging(): Promise<StagingKey[]> {

@@ -5,6 +5,7 @@ import { codeOf, messageOf, TransientError } from "../../model/errors";
 import { STAGING_FOLDER } from "../files/file-names";
 import { FileSink, type FileStore, type OpenFile } from "../files/file-sink";
 import { PublicationInDoubt, type Sink, type StagingKey } from "../sink";
+import { fileNames, probeFolder } from "./inspection";
 
 interface StagedFile {
   name: string;
@@ -76,6 +77,8 @@ export function folderSink(root: string): Sink {
     needsContainer: false,
     locate,
     version: (path) => versionOf(locate(path)),
+    list: async (folder) => ({ names: await fileNames(locate(folder)) }),
+    probe: (folder) => probeFolder(locate(folder)),
     open: (path, signal) => openFile(locate(path), signal),
 
     async write(path, key, bytes, signal) {

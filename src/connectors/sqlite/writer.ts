@@ -1,10 +1,13 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
 import type Sqlite from "better-sqlite3";
 import { cellsIn } from "../../model/batches";
 import type { TableName } from "../../model/names";
+import { probeFolder } from "../folder/inspection";
 import type { Sink } from "../sink";
 import { doubleQuote } from "../sql/reader";
 import { TableSink } from "../tables/table-sink";
-import { CREATED_MARK, type Result, type Session, stagingDefinitions } from "../tables/writer";
+import { CREATED_MARK, type Result, type Session, stagingDefinitions, type Writer } from "../tables/writer";
 import { describeTable } from "./catalogue";
 import { rethrow } from "./errors";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
@@ -58,13 +61,20 @@ export async function openAnchor(file: string): Promise<Sqlite.Database> {
 }
 
 export async function sqliteSink(file: string): Promise<Sink> {
-  const anchor = await openAnchor(file);
+  await probeFolder(path.dirname(file), true);
+  /** Opened by the first session, since it makes the file and changes its journal. */
+  let anchor: Promise<Sqlite.Database> | undefined;
 
   /** A new connection parses the whole schema, so one is kept for the next session. */
   let spare: Sqlite.Database | undefined;
 
   /** Closing the connection rolls back what was not committed. */
   async function session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+    anchor ??= openAnchor(file).catch((error) => {
+      anchor = undefined;
+      throw error;
+    });
+    const held = await anchor;
     signal.throwIfAborted();
     const database = spare ?? openFile(file);
     if (!spare) addKeyFunction(database);
@@ -79,12 +89,20 @@ export async function sqliteSink(file: string): Promise<Sink> {
       spoil();
       return rethrow(error);
     } finally {
-      if (spoilt || spare || !anchor.open) database.close();
+      if (spoilt || spare || !held.open) database.close();
       else spare = database;
     }
   }
 
-  return new TableSink({
+  /** A session that leaves no trace. */
+  async function look<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+    const database = openFile(existsSync(file) ? file : ":memory:");
+    return work(sessionOn(database, signal, () => {}))
+      .catch(rethrow)
+      .finally(() => database.close());
+  }
+
+  const writer: Writer = {
     quote: doubleQuote,
     tableReference,
     placeholder: () => "?",
@@ -116,7 +134,8 @@ export async function sqliteSink(file: string): Promise<Sink> {
     grants: [],
     async close() {
       spare?.close();
-      anchor.close();
+      (await anchor)?.close();
     },
-  });
+  };
+  return new TableSink(writer, { ...writer, session: look });
 }

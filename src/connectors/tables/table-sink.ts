@@ -1,8 +1,10 @@
 import type { Rows } from "../../model/batches";
 import type { Column } from "../../model/columns";
 import { listed } from "../../model/errors";
+import type { Problem } from "../../model/findings";
 import { displayName } from "../../model/names";
 import type { ReadBack, ReadBackRequest } from "../read-back";
+import type { Inspection } from "../sink";
 import {
   type OutputRequest,
   type Prepared,
@@ -17,6 +19,7 @@ import {
 } from "../sink";
 import { copiedColumns } from "../source";
 import { alterationOf } from "./alterations";
+import { inspectTable } from "./inspection";
 import { moveStatements } from "./moves";
 import { publishTable, type StagedTable, type TablePublication } from "./publish";
 import { readBackTable, type TableLocation } from "./read-back";
@@ -63,7 +66,11 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
   /** What `findAlteration` has just seen, for `stage`. Publishing looks at the table again. */
   private readonly described = new WeakMap<TableOutput, TableShape | undefined>();
 
-  constructor(private readonly writer: Writer) {
+  /** `looker` serves `inspect`, where a session of the writer's own would leave a trace. */
+  constructor(
+    private readonly writer: Writer,
+    private readonly looker = writer,
+  ) {
     this.receipts = new Receipts(writer);
   }
 
@@ -172,6 +179,10 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
       );
     const failure = (await Promise.allSettled(keys.map(drop))).find((outcome) => outcome.status === "rejected");
     if (failure) throw failure.reason;
+  }
+
+  inspect({ target }: TableOutput, inspection: Inspection): Promise<Problem[]> {
+    return inspectTable(this.looker, target, inspection);
   }
 
   async setup(): Promise<Setup> {

@@ -65,7 +65,11 @@ export async function openWatermark(
 }
 
 /** The lookback of this copy, and the largest that a later one may have. */
-function lookbacksOf(watermark: Watermark, delta: Delta, lookbacks: Lookbacks): { own: number; largest: number } {
+export function lookbacksOf(
+  watermark: Watermark,
+  delta: Delta,
+  lookbacks: Lookbacks,
+): { own: number; largest: number } {
   if (isTemporal(watermark.type)) {
     const own = lookbacks.ofRun ?? delta.lookback ?? lookbacks.ofTrigger;
     return { own, largest: Math.max(own, delta.lookback ?? lookbacks.ofAnyTrigger) };

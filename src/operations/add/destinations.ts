@@ -1,7 +1,10 @@
+import type { Pipeline } from "../../config/config";
 import type { TableIndex } from "../../connectors/discovery/catalogue";
 import type { Discovery, ListedTable } from "../../connectors/discovery/discovery";
 import type { Target } from "../../connectors/sink";
-import type { FormatName } from "../../formats/format";
+import { parseFileTarget } from "../../control/file-target";
+import type { ControlRow } from "../../control/row";
+import { Settings } from "../../control/settings";
 import { messageOf, Refusal } from "../../model/errors";
 import { displayName, type TableName } from "../../model/names";
 import { filePath } from "../places";
@@ -22,7 +25,7 @@ export interface FileLayout {
   container?: string;
   /** Below it, each table has a folder of its own. */
   folder: string;
-  format: FormatName;
+  pipeline: Pipeline;
   needsContainer: boolean;
 }
 
@@ -50,12 +53,13 @@ export function pathPart(name: string): string {
   return WINDOWS_DEVICE.test(part) ? `${part}_` : part;
 }
 
-/** The first of `name`, `name_2`, `name_3`… that `keyOf` does not find among the taken. */
-function freeNames(taken: Set<string>): (name: string, keyOf: (name: string) => string) => string {
+/** The first of `name`, `name_2`, `name_3`… that `keyOf` does not find among the taken. Undefined if no name would do. */
+function freeNames(taken: Set<string>): (name: string, keyOf: (name: string) => string) => string | undefined {
   const counts = new Map<string, number>();
   return (name, keyOf) => {
     for (let count = counts.get(keyOf(name)) ?? 1; ; count++) {
       const candidate = count === 1 ? name : `${name}_${count}`;
+      if (count > 1 && keyOf(candidate) === keyOf(name)) return undefined;
       if (taken.has(keyOf(candidate))) continue;
       taken.add(keyOf(candidate));
       counts.set(keyOf(name), count + 1);
@@ -70,27 +74,36 @@ function usualContainer(targets: Target[]): string | undefined {
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-export function allotFiles({ folder, format, needsContainer, ...layout }: FileLayout, targets: Target[]): Allot {
-  const container = layout.container ?? usualContainer(targets) ?? (needsContainer ? DEFAULT_CONTAINER : undefined);
-  const targetOf = (schema: string | undefined, stem: string): Target => ({
-    container,
+export function allotFiles({ folder, pipeline, needsContainer, ...layout }: FileLayout, targets: Target[]): Allot {
+  // A pipeline's pattern has been put round the containers of the other rows already.
+  const usual = pipeline.container ? undefined : usualContainer(targets);
+  const container = layout.container ?? usual ?? (needsContainer ? DEFAULT_CONTAINER : null);
+  const settingsFor = (schema: string | undefined, stem: string): object => ({
+    fileName: `${stem}.${pipeline.format}`,
     folderPath: [folder.replace(/[/\\]+$/, ""), schema && pathPart(schema), stem].filter(Boolean).join("/"),
-    fileName: `${stem}.${format}`,
-    defaultName: stem,
-    format,
-  });
-  if (filePath(targetOf(undefined, "table")) === undefined)
-    throw new Refusal('--folder and --container must stay inside the sink. Remove any ".." or ".tidemark".');
-  // Letter case is ignored, as Windows and macOS do.
-  const folderOf = (target: Target): string => (filePath(target) ?? "").replace(/[^/]*$/, "").toLowerCase();
-  const freeName = freeNames(new Set(targets.map(folderOf)));
-  return ({ schema, table }) => {
-    const stem = freeName(pathPart(table), (name) => folderOf(targetOf(schema, name)));
-    const target = targetOf(schema, stem);
     // ADF calls it a container in Blob Storage, and a file system in ADLS Gen2.
-    const root = { container: container ?? null, fileSystem: container ?? null };
-    const { fileName, folderPath } = target;
-    return { output: filePath(target) as string, settings: { fileName, folderPath, ...root } };
+    container,
+    fileSystem: container,
+  });
+  function targetOf(name: TableName, stem: string): Target {
+    const cells = {
+      SourceObjectSettings: JSON.stringify(name),
+      SinkObjectSettings: JSON.stringify(settingsFor(name.schema, stem)),
+    };
+    const row = cells as ControlRow;
+    return parseFileTarget(row, Settings.of(row, "DataLoadingBehaviorSettings"), pipeline, stem);
+  }
+  if (filePath(targetOf({ table: "table" }, "table")) === undefined)
+    throw new Refusal('--folder and --container must stay inside the sink. Remove any ".." or ".tidemark".');
+
+  // Letter case is ignored, as Windows and macOS do.
+  const keyOf = (target: Target): string => filePath(target)?.toLowerCase() ?? "";
+  const freeName = freeNames(new Set(["", ...targets.map(keyOf)]));
+  return (name) => {
+    const stem = freeName(pathPart(name.table), (other) => keyOf(targetOf(name, other)));
+    if (stem === undefined) return "The pipeline's folderPath and fileName give them no file of their own";
+    const { container: root, folderPath, fileName } = targetOf(name, stem);
+    return { output: [root, folderPath, fileName].filter(Boolean).join("/"), settings: settingsFor(name.schema, stem) };
   };
 }
 
@@ -106,7 +119,7 @@ export function allotTables(layout: TableLayout, targets: Target[]): Allot {
   const freeName = freeNames(new Set(targets.flatMap(({ table }) => (table ? keyOf(table.name) : []))));
   return (source) => {
     const { schema, table } = sinkName(layout, source);
-    const free = { schema, table: freeName(table, (other) => keyOf({ schema, table: other })) };
+    const free = { schema, table: freeName(table, (other) => keyOf({ schema, table: other })) as string };
     const found = existing.find(free);
     const name = found?.name ?? free;
     try {

@@ -7,15 +7,17 @@ import type { Route } from "./route";
 
 // ADF's pipelines fail on a key that is absent, so each one that they read is written, as its wizard does.
 
-const COPY_SOURCE = {
-  isolationLevel: null,
-  sqlReaderQuery: null,
-  partitionOption: "None",
-  partitionColumnName: null,
-  partitionLowerBound: null,
-  partitionUpperBound: null,
-  partitionNames: null,
-};
+function copySource({ partitionBy }: Proposal): object {
+  return {
+    isolationLevel: null,
+    sqlReaderQuery: null,
+    partitionOption: partitionBy ? "DynamicRange" : "None",
+    partitionColumnName: partitionBy ?? null,
+    partitionLowerBound: null,
+    partitionUpperBound: null,
+    partitionNames: null,
+  };
+}
 
 const ADF_TYPES: Partial<Record<ColumnType["kind"], string>> = {
   date: "DateTime",
@@ -74,13 +76,13 @@ function copySink({ watermark, key }: Proposal, emptying: string): object {
 
 /** A control-table row as ADF's wizard would write it. */
 export function newRow(route: Route, table: CatalogueTable, proposal: Proposal, destination: Destination): NewRow {
-  const { pipeline, source, sink, triggers } = route;
+  const { pipeline, cells, triggers } = route;
   return {
     SourceObjectSettings: table.name,
-    SourceConnectionSettingsName: source === pipeline.source ? null : source,
-    CopySourceSettings: COPY_SOURCE,
+    SourceConnectionSettingsName: cells.source,
+    CopySourceSettings: copySource(proposal),
     SinkObjectSettings: destination.settings,
-    SinkConnectionSettingsName: sink === pipeline.sink ? null : sink,
+    SinkConnectionSettingsName: cells.sink,
     CopySinkSettings: destination.emptying === undefined ? null : copySink(proposal, destination.emptying),
     CopyActivitySettings: { translator: translator(table) },
     TopLevelPipelineName: pipeline.name,

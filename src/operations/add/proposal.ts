@@ -1,4 +1,4 @@
-import type { CatalogueTable } from "../../connectors/discovery/catalogue";
+import { type CatalogueTable, LARGE_TABLE_ROWS } from "../../connectors/discovery/catalogue";
 import type { CatalogueColumn } from "../../connectors/discovery/discovery";
 import { findByName } from "../../model/names";
 import { canBeWatermark, isTemporal, watermarkType } from "../../model/watermarks";
@@ -16,6 +16,8 @@ export interface Proposal {
   /** Empty for a full load. */
   watermark: CatalogueColumn[];
   key: string[];
+  /** The column by which a large table is read in parts. */
+  partitionBy?: string;
   /** The reason for the choice, and what it misses. It is worded to hold for many tables. */
   why: string;
   /** What is to be known of this table alone. */
@@ -38,6 +40,8 @@ const MISSES_DELETES = "It misses deleted rows";
 function named(pattern: RegExp): (column: CatalogueColumn) => boolean {
   return ({ name }) => pattern.test(name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ""));
 }
+
+export const showsChange = named(CHANGED);
 
 function isTime({ type }: CatalogueColumn): boolean {
   return type !== undefined && isTemporal(type);
@@ -73,7 +77,7 @@ function whyNoDelta(columns: CatalogueColumn[]): string {
   const version = columns.find(({ counter }) => counter === "version")?.name;
   if (version)
     return `${version} shows every update, but ADF cannot use it. If that is no matter, use --watermark ${version}`;
-  const text = columns.filter(named(CHANGED)).find(({ type, declared }) => type?.kind === "text" && declared)?.name;
+  const text = columns.filter(showsChange).find(({ type, declared }) => type?.kind === "text" && declared)?.name;
   if (text) return `${text} is text, whose order may not be that of time. If it is, use --watermark ${text}`;
   const growing = (columns.filter(isTime).find(named(CREATED)) ?? columns.find(({ counter }) => counter))?.name;
   if (growing)
@@ -91,7 +95,7 @@ function choose(table: CatalogueTable, key: string[], preferences: Preferences):
     (type?.kind === "date" ? 0 : 4) + (nullable ? 0 : 2) + (indexed.includes(name) ? 1 : 0);
   const [changed] = columns
     .filter(isTime)
-    .filter(named(CHANGED))
+    .filter(showsChange)
     .sort((a, b) => merit(b) - merit(a));
   if (!changed) return full(whyNoDelta(columns));
   if (preferences.intoTables && key.length === 0)
@@ -112,6 +116,12 @@ function watermarkNotes([column, created]: CatalogueColumn[], { kind, indexed }:
   return notes;
 }
 
+/** ADF divides only by an integer or a time. */
+function partitionColumn({ rows = 0, key: [first], columns }: CatalogueTable): string | undefined {
+  const column = columns.find(({ name }) => name === first);
+  return rows >= LARGE_TABLE_ROWS && column?.type?.kind === "integer" ? column.name : undefined;
+}
+
 export function propose(table: CatalogueTable, preferences: Preferences): Proposal {
   const leftOut = table.columns.filter(({ type }) => !type);
   const key = leftOut.some(({ name }) => table.key.includes(name)) ? [] : table.key;
@@ -123,5 +133,7 @@ export function propose(table: CatalogueTable, preferences: Preferences): Propos
   if (leftOut.length > 0) notes.push("The row therefore lists its columns, and will not copy one that is added later.");
   if (watermark.length > 0 && preferences.intoTables && key.length === 0)
     notes.push("It has no key, so a row that changes is added beside its earlier self.");
-  return { watermark, key, why, notes };
+  const partitionBy = partitionColumn(table);
+  if (partitionBy) notes.push(`It is large, and is read in parts by ${partitionBy}, which must never change.`);
+  return { watermark, key, partitionBy, why, notes };
 }

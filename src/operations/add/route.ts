@@ -1,6 +1,7 @@
 import { type Config, findPipeline, type Pipeline, type Trigger } from "../../config/config";
 import { mayHoldSecret } from "../../config/secrets";
 import { roleProblem } from "../../connectors/registry";
+import { connectionOf } from "../../control/connection-names";
 import { listed, Refusal } from "../../model/errors";
 import { sameName } from "../../model/names";
 import { didYouMean } from "../../model/suggestions";
@@ -16,6 +17,8 @@ export interface RouteRequest {
 export interface Route {
   source: string;
   sink: string;
+  /** What the rows call them. Null for the pipeline's own. */
+  cells: Record<"source" | "sink", string | null>;
   pipeline: Pipeline;
   triggers: string[];
 }
@@ -25,12 +28,18 @@ function unknown(kind: "trigger" | "pipeline", typed: string, known: { name: str
   throw new Refusal(`No ${kind} is named "${typed}".${didYouMean(typed, names) || ` Use one of: ${listed(names)}.`}`);
 }
 
-function requireConnection({ connections }: Config, name: string, role: "source" | "sink"): string {
-  const problem = roleProblem(connections, name, role);
-  if (!problem) return name;
-  if (mayHoldSecret(name))
+/** The connection, and what a row of this pipeline says to get it. Under a template, `name` is of the connection table. */
+function endOf(
+  { connections }: Config,
+  pipeline: Pipeline,
+  role: "source" | "sink",
+  name: string,
+): [string, string | null] {
+  if (mayHoldSecret(name) && !connections.has(name))
     throw new Refusal(`Give the ${role}'s name, as it stands under connections in the configuration.`);
-  throw new Refusal(`The ${role} is wrong: ${problem.replace(/(?<![.?])$/, ".")}`);
+  const problem = pipeline[`${role}Template`] === undefined && roleProblem(connections, name, role);
+  if (problem) throw new Refusal(`The ${role} is wrong: ${problem.replace(/(?<![.?])$/, ".")}`);
+  return [connectionOf(pipeline, role, name) ?? name, name === pipeline[role] ? null : name];
 }
 
 function choosePipeline(config: Config, { pipeline: name, source }: RouteRequest, triggers: Trigger[]): Pipeline {
@@ -52,7 +61,8 @@ function defaultTriggers({ triggers }: Config, pipeline: Pipeline): string[] {
 }
 
 export function chooseRoute(config: Config, request: RouteRequest): Route {
-  const source = requireConnection(config, request.source, "source");
+  if (config.control.shadowOf)
+    throw new Refusal("This is a trial, whose control table is only a copy. Add tables once shadow is removed.");
   const triggers = (request.triggers ?? []).flatMap(
     (name) =>
       config.triggers.find((trigger) => sameName(trigger.name, name)) ??
@@ -62,11 +72,14 @@ export function chooseRoute(config: Config, request: RouteRequest): Route {
   const stranger = triggers.find((trigger) => trigger.pipeline !== pipeline);
   if (stranger)
     throw new Refusal(`Trigger "${stranger.name}" runs the pipeline ${stranger.pipeline.name}, not ${pipeline.name}.`);
-  const sink = request.sink ?? pipeline.sink;
-  if (sink === undefined) throw new Refusal(`Name a sink with --sink, or in pipelines.${pipeline.name}.sink.`);
+  const sinkName = request.sink ?? pipeline.sink;
+  if (sinkName === undefined) throw new Refusal(`Name a sink with --sink, or in pipelines.${pipeline.name}.sink.`);
+  const [source, sourceCell] = endOf(config, pipeline, "source", request.source);
+  const [sink, sinkCell] = endOf(config, pipeline, "sink", sinkName);
   return {
     source,
-    sink: requireConnection(config, sink, "sink"),
+    sink,
+    cells: { source: sourceCell, sink: sinkCell },
     pipeline,
     triggers: request.triggers ? triggers.map(({ name }) => name) : defaultTriggers(config, pipeline),
   };

@@ -13,10 +13,11 @@ import { inChunks } from "../../ledger/tables";
 import { TransientError } from "../../model/errors";
 import type { ActivityContext } from "../../orchestration/activity-context";
 import type { InspectionInput, InspectionProgress } from "../../orchestration/inspection";
+import { checker } from "./checker";
 import type { Inspecting, Inspector } from "./inspector";
 import { nthRepair, verifier } from "./verifier";
 
-const INSPECTORS = { verify: verifier as Inspector } as Record<InspectionKind, Inspector>;
+const INSPECTORS: Record<InspectionKind, Inspector> = { check: checker, verify: verifier };
 /** An activity takes no further slice after this long, so that progress shows and a Terminate takes effect. */
 const TURN_MS = 20_000;
 

@@ -1,0 +1,96 @@
+import { loadLocalConfig } from "../config/environment";
+import { groupBy, inChunks } from "../ledger/tables";
+import { messageOf } from "../model/errors";
+import { errorFrom } from "../model/findings";
+import { counted } from "../model/plural";
+import { type CheckReport, checkReport, checkSlice, type Finding, openCheck, SLICE_SIZE } from "../operations/check";
+import { EXIT_FAILED, EXIT_REFUSED, type Flags, type Outcome, progress } from "./outcome";
+import { wrapped } from "./paragraphs";
+import { oneLine } from "./terminal";
+import { withWorkspace } from "./with-workspace";
+
+interface CheckFlags extends Flags {
+  trigger?: string;
+  only?: string[];
+  strict?: boolean;
+}
+
+const INDENT = " ".repeat("warning  ".length);
+const GRACE_MS = 1_000;
+const MOST_NAMED = 20;
+
+function subjectOf({ id, name, connection }: Finding): string | undefined {
+  return id === undefined ? connection && `connection "${connection}"` : `${name} (Id ${id})`;
+}
+
+/** One problem, and all that have it. */
+function findingLines(group: [Finding, ...Finding[]]): string[] {
+  const [{ severity, message, remedy }] = group;
+  // SQL stays on one line, to be pasted.
+  const [, advice = remedy, statements] = /^(.*?:) (.*;)$/s.exec(remedy) ?? [];
+  const subjects = group.flatMap((finding) => subjectOf(finding) ?? []);
+  const rest = subjects.length > MOST_NAMED ? ` and ${subjects.length - MOST_NAMED} more, which --json lists` : "";
+  const [first = "", ...others] = [subjects.slice(0, MOST_NAMED).join(", ") + rest, message].filter(Boolean);
+  return [
+    ...wrapped(first, severity.padEnd(INDENT.length), INDENT),
+    ...others.flatMap((text) => wrapped(text, INDENT)),
+    ...wrapped(advice, `${INDENT}-> `, `${INDENT}   `),
+    ...(statements ? [`${INDENT}   ${oneLine(statements)}`] : []),
+    "",
+  ];
+}
+
+function outcomeOf(report: CheckReport, checked: string, failure: number): Outcome {
+  const { findings, errors, warnings, status } = report;
+  const counts = [errors > 0 ? counted(errors, "error") : [], warnings > 0 ? counted(warnings, "warning") : []].flat();
+  const lines = [
+    ...groupBy(findings, ({ severity, message, remedy }) => [severity, message, remedy]).flatMap(findingLines),
+    `Checked ${checked}: ${counts.join(" and ") || "no problems"}.`,
+  ];
+  return { json: report, lines, exitCode: status === "failed" ? failure : 0 };
+}
+
+/** The loader gives one problem a line. */
+function configProblems(flags: Flags): Finding[] {
+  try {
+    loadLocalConfig(flags.config);
+    return [];
+  } catch (refusal) {
+    const lines = messageOf(refusal).split("\n");
+    return lines.map((line) => errorFrom("config", line, "Correct that line."));
+  }
+}
+
+/** A driver may go on waiting for a silent server that has been reported. */
+function exitRegardless(): void {
+  setTimeout(() => process.stdout.write("", () => process.exit()), GRACE_MS).unref();
+}
+
+export async function check(flags: CheckFlags): Promise<Outcome> {
+  const problems = configProblems(flags);
+  if (problems.length > 0) return outcomeOf(checkReport(0, problems), "only the configuration", EXIT_REFUSED);
+  return withWorkspace(flags, async (workspace) => {
+    // Nothing is written, so Ctrl-C may simply end the process.
+    const { signal } = new AbortController();
+    const choice = { triggerName: flags.trigger, only: { label: "--only", value: flags.only } };
+    const { objects, findings } = await openCheck(workspace, choice, signal);
+    const lost = (): string[] =>
+      findings.flatMap(({ code, connection }) => (code === "connection" && connection) || []);
+    let done = 0;
+    for (const slice of inChunks(objects, SLICE_SIZE)) {
+      findings.push(
+        ...(await checkSlice(
+          workspace,
+          slice.map(({ id }) => id),
+          lost(),
+          signal,
+        )),
+      );
+      done += slice.length;
+      if (objects.length > SLICE_SIZE)
+        progress(`  ${done.toLocaleString("en-US")} of ${counted(objects.length, "object")}`);
+    }
+    const checked = `the configuration, its connections and ${counted(objects.length, "object")}`;
+    return outcomeOf(checkReport(objects.length, findings, flags.strict), checked, EXIT_FAILED);
+  }).finally(exitRegardless);
+}
