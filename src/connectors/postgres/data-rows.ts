@@ -1,5 +1,5 @@
 import type { Chunk } from "../sql/reader";
-import { type Decode, MALFORMED, NULL, WireRows } from "../sql/wire-rows";
+import { type Decode, MALFORMED, WireRows } from "../sql/wire-rows";
 
 const HEADER = 5;
 const [DATA_ROW, NOTICE, READY] = Buffer.from("DNZ");
@@ -55,20 +55,9 @@ export class DataRows {
     const { view } = wire;
     const width = view.getUint16(start);
     wire.addRow(width);
-    const { starts, lengths, capacity } = wire.spans;
+    const { spans, rows } = wire;
     let at = start + 2;
-    for (let column = 0, span = wire.rows - 1; column < width; column++, span += capacity) {
-      const length = view.getInt32(at);
-      at += 4;
-      if (length < 0) {
-        starts[span] = NULL;
-        lengths[span] = 0;
-      } else {
-        starts[span] = at;
-        lengths[span] = length;
-        at += length;
-      }
-    }
+    for (let column = 0; column < width; column++) at = spans.note(column, rows - 1, at + 4, view.getInt32(at));
     if (at !== end) throw new Error(MALFORMED);
   }
 

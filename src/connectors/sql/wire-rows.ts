@@ -40,6 +40,14 @@ class Spans {
     this.lengths = new Int32Array(width * capacity);
   }
 
+  /** Notes a value that starts `at`, or a NULL if its length is negative. Returns where it ends. */
+  note(column: number, row: number, at: number, length: number): number {
+    const span = column * this.capacity + row;
+    this.starts[span] = length < 0 ? NULL : at;
+    this.lengths[span] = Math.max(length, 0);
+    return length < 0 ? at : at + length;
+  }
+
   grown(): Spans {
     const { width, capacity, starts, lengths } = this;
     const spans = new Spans(width, capacity * 3);

@@ -101,12 +101,10 @@ export class RowTokens {
   /** Goes on through the row's values. Returns false if it must wait for more bytes. */
   private locate(): boolean {
     const { layouts, bitmap, wire } = this;
-    const { view, filled, rows } = wire;
-    const { starts, lengths, capacity } = wire.spans;
+    const { view, filled, rows, spans } = wire;
     const width = layouts.length;
     let { at, column } = this;
     for (; column < width; column++) {
-      const span = column * capacity + rows - 1;
       const layout = layouts[column] as number;
       let length = layout;
       if (bitmap !== NULL && view.getUint8(bitmap + (column >> 3)) & (1 << (column & 7))) length = NULL;
@@ -132,34 +130,25 @@ export class RowTokens {
       } else if (layout === PIECES) {
         this.at = at;
         this.column = column;
-        if (!this.locatePieces(span)) return false;
+        if (!this.locatePieces()) return false;
         at = this.at;
         continue;
       }
-      if (length === NULL) {
-        starts[span] = NULL;
-        lengths[span] = 0;
-      } else {
-        starts[span] = at;
-        lengths[span] = length;
-        at += length;
-      }
+      at = spans.note(column, rows - 1, at, length);
     }
     this.at = at;
     this.column = column;
     return column === width;
   }
 
-  private locatePieces(span: number): boolean {
+  private locatePieces(): boolean {
     const { wire } = this;
-    const { view, filled } = wire;
-    const { starts, lengths } = wire.spans;
+    const { view, filled, rows, spans } = wire;
     if (this.pieces === NULL) {
       if (this.at + 8 > filled) return false;
       this.at += 8;
       if (view.getInt32(this.at - 4, true) === -1 && view.getInt32(this.at - 8, true) === -1) {
-        starts[span] = NULL;
-        lengths[span] = 0;
+        spans.note(this.column, rows - 1, this.at, NULL);
         return true;
       }
       this.pieces = this.at - 8;
@@ -174,9 +163,9 @@ export class RowTokens {
       length = view.getUint32(this.at, true);
     }
     const start = this.pieces + 8 + 4;
-    starts[span] = start;
-    lengths[span] = this.join(start) - start;
-    if (total !== undefined && total !== lengths[span]) throw new Error(MALFORMED);
+    const joined = this.join(start) - start;
+    spans.note(this.column, rows - 1, start, joined);
+    if (total !== undefined && total !== joined) throw new Error(MALFORMED);
     this.pieces = NULL;
     return true;
   }
