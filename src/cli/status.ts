@@ -62,6 +62,7 @@ function staleLine(stale: StaleObject[]): string {
 
 function advice(trigger: TriggerStatus, mostCauses: number, flags: Flags): string[] {
   const { triggerName, lastRun, failures, stale, overdueSlot } = trigger;
+  if (trigger.upToDate) return [];
   const staleLines = stale.length > 0 ? [staleLine(stale)] : [];
   const load = `To load what is due: ${commandLine(flags, "run", "--trigger", triggerName)}`;
   if (!lastRun || lastRun.status === "succeeded") {
@@ -70,7 +71,7 @@ function advice(trigger: TriggerStatus, mostCauses: number, flags: Flags): strin
       : lastRun
         ? "has objects that its last run did not"
         : "has never run";
-    return stale.length > 0 ? ["", `${triggerName} ${state}.`, ...staleLines, load] : [];
+    return ["", `${triggerName} ${state}.`, ...staleLines, load];
   }
   const { status, runId } = lastRun;
   const details = [...causeLines(failures, mostCauses, lastRun, flags), ...staleLines];
@@ -86,10 +87,11 @@ function backfillLine({ runId, status, range }: RunSummary, flags: Flags): strin
   return oneLine(`Backfill ${range ? rangeText(range) : runId}: ${status}.${next}`);
 }
 
-function verdict({ upToDate, triggers, graphs }: Status): string {
-  if (upToDate) return "Everything is loaded.";
+function verdict(status: Status): string {
+  if (status.upToDate) return "Everything is loaded.";
+  const triggers = status.triggers.filter(({ upToDate }) => !upToDate);
   const distinct = (objects: { id: number }[]): number => new Set(objects.map(({ id }) => id)).size;
-  const runs = [...triggers, ...graphs].flatMap(({ lastRun }) => lastRun?.status ?? []);
+  const runs = [...triggers, ...status.graphs].flatMap(({ lastRun }) => lastRun?.status ?? []);
   const running = runs.filter((status) => status === "running").length;
   const counts = [
     [distinct(triggers.flatMap(({ failures }) => failures)), "failed object"],

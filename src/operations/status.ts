@@ -26,6 +26,8 @@ export interface TriggerStatus {
   nextOccurrence?: string;
   /** The slot of the latest scheduled time, if it has no run. */
   overdueSlot?: Slot;
+  /** False while it is running, has stale objects, or has left some that no load has read since. */
+  upToDate: boolean;
   lastRun?: RunSummary;
   failures: ObjectReport[];
   /** Longest unloaded first. Objects that have failed, or that a running attempt is to copy, are not among them. */
@@ -80,13 +82,22 @@ async function triggerStatus(survey: Survey, key: string, trigger: Trigger | und
   const isRunning = lastRun?.status === "running";
   const objects = ledger && lastRun && lastRun.status !== "succeeded" ? await listObjects(ledger, lastRun) : [];
   const accountedFor = objects.filter(({ status }) => status === "failed" || isRunning).map(({ id }) => id);
+  const { stale, overdueSlot } = trigger
+    ? await findStale(survey, trigger, lastRun, new Set(accountedFor))
+    : { stale: [] };
+  // Or a run by hand that failed long ago would count for ever.
+  const startedAt = lastRun?.attempts.at(-1)?.startedAt ?? "";
+  const isOwed = ({ id, status }: ObjectReport): boolean =>
+    status !== "copied" && status !== "skipped" && (survey.loadTimes.get(id) ?? "") <= startedAt;
   return {
     triggerName: trigger?.name ?? lastRun?.triggerName ?? key,
     timeZone: trigger?.timeZone,
     nextOccurrence: trigger && nextOccurrence(trigger, workspace.now()),
+    overdueSlot,
+    upToDate: !isRunning && stale.length === 0 && !objects.some(isOwed),
     lastRun,
     failures: objects.filter((object) => object.status === "failed"),
-    ...(trigger ? await findStale(survey, trigger, lastRun, new Set(accountedFor)) : { stale: [] }),
+    stale,
   };
 }
 
@@ -114,7 +125,7 @@ export async function overallStatus(workspace: Workspace): Promise<Status> {
   const ledger = await workspace.ledger();
   const unfinished = { kind: "backfill", unsuccessful: true, limit: MOST_BACKFILLS } as const;
   const upToDate =
-    [...triggers, ...graphs].every(({ lastRun }) => !lastRun || lastRun.status === "succeeded") &&
-    triggers.every(({ stale }) => stale.length === 0);
+    graphs.every(({ lastRun }) => !lastRun || lastRun.status === "succeeded") &&
+    triggers.every((trigger) => trigger.upToDate);
   return { upToDate, triggers, graphs, backfills: (await hasLedger(ledger)) ? await listRuns(ledger, unfinished) : [] };
 }

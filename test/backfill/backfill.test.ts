@@ -86,6 +86,38 @@ test.each([
   expect(await site.db.query("select v from state order by k")).toEqual([{ v: "kept" }, { v: "newer" }]);
 });
 
+test.each([
+  [
+    "with offsets",
+    "datetimeoffset",
+    "datetimeoffset",
+    "2024-03-01T10:00:00+05:00",
+    "2024-03-01T06:00:00Z",
+    "2024-03-01T12:00:00+09:00",
+  ],
+  [
+    "that drops digits",
+    "datetime2(7)",
+    "datetime2(6)",
+    "2024-03-01 10:00:00.0000001",
+    "2024-03-01 10:00:00",
+    "2024-03-01 09:59:59",
+  ],
+  ["of numbers kept as text", "decimal(9,2)", "decimal_text(9,2)", "9.5", "10.00", "8.00"],
+])("an upsert into a column %s spares what may be newer", async (_, type, held, copied, newer, older) => {
+  const site = await createSite(sqlite);
+  await site.db.run(`create table log (k int, v text, changed ${type}); create table state (k int primary key, v text, changed ${held});
+    insert into log values (1, 'copied', '${copied}'), (2, 'copied', '${copied}');
+    insert into state values (1, 'newer', '${newer}'), (2, 'older', '${older}')`);
+  const [from, to] = type.startsWith("decimal") ? ["0", "99"] : ["2024-01-01", "2024-04-01"];
+  await site.addObject("log", {
+    DataLoadingBehaviorSettings: delta("changed", to),
+    ...site.intoTable("state", { writeBehavior: "upsert" }),
+  });
+  expect((await backfill(site, from, to)).objects).toMatchObject([{ status: "copied" }]);
+  expect(await site.db.query("select v from state order by k")).toEqual([{ v: "newer" }, { v: "copied" }]);
+});
+
 test("a failed backfill prints its retry, and even a forced rerun does only the unfinished steps", async () => {
   const site = await createLateSite(sqlite, {
     cells: (site) => site.intoTable("copied", { preCopyScript: "delete from copied" }),

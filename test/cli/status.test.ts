@@ -23,6 +23,17 @@ onEveryEngine((engine) => {
   });
 });
 
+test("a failed run by hand stops counting once another trigger has loaded its objects", async () => {
+  const site = await createScenarioSite(sqlite, { triggers: { Daily: {} } });
+  await site.run();
+  await site.db.rename("adf_metadata_02", "away");
+  await site.run({ trigger: "Manual" });
+  expect((await site.cli("status")).stdout).toMatch(/^Not everything is loaded: 1 failed object.*Manual failed/s);
+  await site.db.rename("away", "adf_metadata_02");
+  await site.run({ timestamp: "2024-06-02" });
+  expect((await site.cli("status")).stdout).toMatch(/^Everything is loaded.*Manual .* failed [^\n]*\n$/s);
+});
+
 test("an attempt that died has no copies that are running or pending", async () => {
   const site = await createScenarioSite(sqlite);
   const { runId } = await openRun(
