@@ -109,8 +109,8 @@ test("a long history goes in batches, and outputs only as a prefix that spares t
   const numbers = (most) => `with recursive n(i) as (select 2 union all select i + 1 from n where i < ${most})`;
   await site.db.run(`${numbers(251)} insert into tidemark_runs (id, kind, pipeline, trigger_name, trigger_key, slot, status, attempt, created_at)
     select 'r' || i, kind, pipeline, trigger_name, trigger_key, datetime(slot, -i || ' days'), 'missed', 0, created_at from tidemark_runs, n`);
-  await site.db.run(`${numbers(4_000)} insert into tidemark_outputs (object_id, fence, series, location, output_name, row_count, published_at)
-    select object_id, i, series, location, output_name, 1, published_at from tidemark_outputs, n`);
+  await site.db.run(`${numbers(4_000)} insert into tidemark_outputs (kind, run_id, attempt, includes_low, object_id, fence, series, location, output_name, row_count, published_at)
+    select 'load', 'old', 1, 0, object_id, i, series, location, output_name, 1, published_at from tidemark_outputs, n`);
   await age(site);
   await backdate(site, "outputs", ["published_at"], 1, "object_id = 1 and fence = 3998");
   expect(await prune(site)).toMatchObject({ runs: 250, outputs: 3_997 + 3_999 });
