@@ -1,6 +1,9 @@
 // MurmurHash3_x86_128 with a seed of 0. A library would hash a row in one call, after its values had been gathered
 // from the columns. Here every row has a running hash, so that each column is read once, where it lies.
 
+// Inside a vm context, as under Jest, each look-up of a global costs more than the arithmetic.
+const { imul } = Math;
+
 const WORDS = 4;
 export const BLOCK_BYTES = 16;
 const C1 = 0x239b_961b;
@@ -13,8 +16,8 @@ function rotate(word: number, bits: number): number {
 }
 
 function avalanche(word: number): number {
-  const first = Math.imul(word ^ (word >>> 16), 0x85eb_ca6b);
-  const second = Math.imul(first ^ (first >>> 13), 0xc2b2_ae35);
+  const first = imul(word ^ (word >>> 16), 0x85eb_ca6b);
+  const second = imul(first ^ (first >>> 13), 0xc2b2_ae35);
   return second ^ (second >>> 16);
 }
 
@@ -31,16 +34,15 @@ export class RowHashes {
   add(row: number, a: number, b: number, c: number, d: number): void {
     const { states, lengths } = this;
     const at = row * WORDS;
-    const h1 = (states[at] as number) ^ Math.imul(rotate(Math.imul(a, C1), 15), C2);
+    const h1 = (states[at] as number) ^ imul(rotate(imul(a, C1), 15), C2);
     const h2 = states[at + 1] as number;
     const h3 = states[at + 2] as number;
     const h4 = states[at + 3] as number;
-    const first = (Math.imul(rotate(h1, 19) + h2, 5) + 0x561c_cd1b) | 0;
+    const first = (imul(rotate(h1, 19) + h2, 5) + 0x561c_cd1b) | 0;
     states[at] = first;
-    states[at + 1] = Math.imul(rotate(h2 ^ Math.imul(rotate(Math.imul(b, C2), 16), C3), 17) + h3, 5) + 0x0bca_a747;
-    states[at + 2] =
-      Math.imul(rotate(h3 ^ Math.imul(rotate(Math.imul(c, C3), 17), C4), 15) + h4, 5) + (0x96cd_1c35 | 0);
-    states[at + 3] = Math.imul(rotate(h4 ^ Math.imul(rotate(Math.imul(d, C4), 18), C1), 13) + first, 5) + 0x32ac_3b17;
+    states[at + 1] = imul(rotate(h2 ^ imul(rotate(imul(b, C2), 16), C3), 17) + h3, 5) + 0x0bca_a747;
+    states[at + 2] = imul(rotate(h3 ^ imul(rotate(imul(c, C3), 17), C4), 15) + h4, 5) + (0x96cd_1c35 | 0);
+    states[at + 3] = imul(rotate(h4 ^ imul(rotate(imul(d, C4), 18), C1), 13) + first, 5) + 0x32ac_3b17;
     lengths[row] = (lengths[row] as number) + BLOCK_BYTES;
   }
 

@@ -22,12 +22,15 @@ export function fieldRoom(type: ColumnType, data: Data): number {
   return textRoom(type, data);
 }
 
+// Inside a vm context, as under Jest, each look-up of a global costs more than the arithmetic.
+const { imul, min } = Math;
+
 const EACH_BYTE = 0x0101_0101;
 const HIGH_BITS = 0x8080_8080 | 0;
 
 /** Not zero if one of the word's four bytes is `byte`. */
 function holds(word: number, byte: number): number {
-  const others = word ^ Math.imul(byte, EACH_BYTE);
+  const others = word ^ imul(byte, EACH_BYTE);
   return (others - EACH_BYTE) & ~others & HIGH_BITS;
 }
 
@@ -38,7 +41,7 @@ function needsOf(text: DataView, first: number, end: number, escaper: number): n
   let needs = NEEDS.nothing;
   for (let at = first; at < end; ) {
     const isWhole = end - first >= 4;
-    const word = isWhole ? text.getInt32(Math.min(at, end - 4), true) : text.getUint8(at);
+    const word = isWhole ? text.getInt32(min(at, end - 4), true) : text.getUint8(at);
     if ((holds(word, QUOTE) | holds(word, escaper)) !== 0) return NEEDS.escapes;
     if ((holds(word, COMMA) | holds(word, CR) | holds(word, LF)) !== 0) needs = NEEDS.quotes;
     at += isWhole ? 4 : 1;

@@ -1,6 +1,9 @@
 import { copyBytes, viewOf } from "../../model/buffers";
 import { LENGTH_BYTES } from "./plain";
 
+// Inside a vm context, as under Jest, each look-up of a global costs more than the arithmetic.
+const { clz32, imul, min } = Math;
+
 const MOST_ENTRIES = 2 ** 16;
 const MOST_BYTES = 2 ** 20;
 /** Among so many values, so few repeats show that a dictionary will not pay. */
@@ -16,11 +19,11 @@ function hashOf(view: DataView, start: number, size: number): number {
   const last = start + size - 4;
   let hash = 0;
   for (let at = start; at < last; at += 4) {
-    hash = Math.imul(hash ^ view.getInt32(at, true), GOLDEN_RATIO);
+    hash = imul(hash ^ view.getInt32(at, true), GOLDEN_RATIO);
     hash ^= hash >>> 15;
   }
-  hash = Math.imul(hash ^ view.getInt32(last, true), GOLDEN_RATIO);
-  return Math.imul(hash ^ (hash >>> 15), GOLDEN_RATIO);
+  hash = imul(hash ^ view.getInt32(last, true), GOLDEN_RATIO);
+  return imul(hash ^ (hash >>> 15), GOLDEN_RATIO);
 }
 
 function isSame(a: DataView, inA: number, b: DataView, inB: number, size: number): boolean {
@@ -78,7 +81,7 @@ export class Dictionary {
   private slotOf(values: DataView, at: number, size: number): number {
     const { slots, starts, view } = this;
     const mask = slots.length - 1;
-    let slot = hashOf(values, at, size) >>> Math.clz32(mask);
+    let slot = hashOf(values, at, size) >>> clz32(mask);
     for (let probes = 0; probes < MOST_PROBES; probes++, slot = (slot + 1) & mask) {
       const entry = slots[slot] as number;
       // Values of different lengths differ in their first word.
@@ -91,7 +94,7 @@ export class Dictionary {
     const start = this.starts[this.count] as number;
     if (this.count === MOST_ENTRIES || start + size > MOST_BYTES) return false;
     if (start + size > this.bytes.length) {
-      this.bytes = Buffer.concat([this.bytes], Math.min(2 * (start + size), MOST_BYTES));
+      this.bytes = Buffer.concat([this.bytes], min(2 * (start + size), MOST_BYTES));
       this.view = viewOf(this.bytes);
     }
     copyBytes(values, at, size, this.view, start);
