@@ -4,13 +4,14 @@ const fs = require("node:fs");
 const { PROGRAMS } = require("./parts");
 
 /** Runs a program to its end. The system gives its CPU time and its peak resident memory, threads included. */
-async function timed(bench, program, args) {
+async function timed(bench, program, args, env = process.env) {
   const [usage, stdout, stderr] = ["usage", "stdout", "stderr"].map((name) => bench.path(name));
   // To files, so that this process takes no core from the one that it measures.
   const logs = [stdout, stderr].map((file) => fs.openSync(file, "w"));
   bench.signal.throwIfAborted();
   const started = performance.now();
   const child = spawn(PROGRAMS.time, ["--format=%U %S %M", `--output=${usage}`, program, ...args], {
+    env,
     stdio: ["ignore", ...logs],
     // A group of its own, so that an interruption reaches a whole pipeline.
     detached: true,
