@@ -1,4 +1,4 @@
-import type { Dialect, Expression, QueryExecutorProvider, RawBuilder, SelectQueryBuilder } from "kysely";
+import type { CompiledQuery, Dialect, Expression, QueryExecutorProvider, RawBuilder, SelectQueryBuilder } from "kysely";
 import type { TableName } from "../model/names";
 import type { Discovery } from "./discovery/discovery";
 
@@ -7,6 +7,13 @@ export type StorageType = "key" | "text" | "integer" | "bigint" | "time" | "slot
 export interface FoundTable {
   name: TableName;
   columns: string[];
+}
+
+export interface NamedQuery<Row = unknown> extends CompiledQuery<Row> {
+  /** Given to a statement that runs often, so a driver may keep it prepared. One name always has the same SQL. */
+  name?: string;
+  /** Its result is not needed. In a transaction a driver may send it along with the next statement, which gets its error. */
+  mayWait?: boolean;
 }
 
 /** What the control table and the ledger need from an engine beyond the SQL that Kysely makes portable. */

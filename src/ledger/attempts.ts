@@ -1,6 +1,7 @@
 import { type RawBuilder, type Selectable, type SelectQueryBuilder, sql } from "kysely";
 import { changed, type Ledger } from "./ledger";
 import { leased } from "./liveness";
+import { changesRows, firstRow, statement } from "./statement";
 import { type AttemptKey, type AttemptStatus, type CopyStatus, type Db, type Tables, UNFINISHED } from "./tables";
 
 export type AttemptRow = Selectable<Tables["attempts"]> & { leased: number };
@@ -17,27 +18,33 @@ export function ofAttempt({ runId, attempt }: AttemptKey): RawBuilder<boolean> {
   return sql`${sql.ref("run_id")} = ${runId} and ${sql.ref("attempt")} = ${attempt}`;
 }
 
+export function queueOf({ runId, attempt }: AttemptKey): string {
+  return `${runId} ${attempt}`;
+}
+
 export function selectAttempts(ledger: Ledger, db: Db): SelectQueryBuilder<Tables, "attempts", AttemptRow> {
   return db.selectFrom("attempts").selectAll().select(leased(ledger).as("leased"));
 }
 
+const selectRunning = statement("running_attempt", (ledger, db, { runId }: { runId: string }) =>
+  selectAttempts(ledger, db).where("run_id", "=", runId).where("status", "=", "running"),
+);
+
 export function runningAttempt(ledger: Ledger, runId: string): Promise<AttemptRow | undefined> {
-  return ledger.query((db) =>
-    selectAttempts(ledger, db).where("run_id", "=", runId).where("status", "=", "running").executeTakeFirst(),
-  );
+  return ledger.query((db) => firstRow(selectRunning(ledger, db, { runId })));
 }
+
+const extendAttempt = statement("extend_attempt", (ledger, db, key: AttemptKey) =>
+  db
+    .updateTable("attempts")
+    .set({ lease_until: ledger.leaseEnd() })
+    .where(ofAttempt(key))
+    .where("status", "=", "running"),
+);
 
 /** False once the attempt has ended. */
 export function renewAttempt(ledger: Ledger, key: AttemptKey): Promise<boolean> {
-  return ledger.query((db) =>
-    changed(
-      db
-        .updateTable("attempts")
-        .set({ lease_until: ledger.leaseEnd() })
-        .where(ofAttempt(key))
-        .where("status", "=", "running"),
-    ),
-  );
+  return ledger.query((db) => changesRows(extendAttempt(ledger, db, key)));
 }
 
 /** Ends a running attempt. Its unfinished copies can then be neither claimed nor sealed. */
@@ -50,7 +57,12 @@ export async function endAttempt(
   const attempt = db.updateTable("attempts").where(ofAttempt(key)).where("status", "=", "running");
   if (!(await changed(attempt.set({ status, finished_at: ledger.now() })))) return;
   if (status === "cancelled" || status === "interrupted") {
-    await db.updateTable("copies").set({ status }).where(ofAttempt(key)).where("status", "in", UNFINISHED).execute();
+    await db
+      .updateTable("copies")
+      .set({ status })
+      .where("queue", "=", queueOf(key))
+      .where("status", "in", UNFINISHED)
+      .execute();
   }
   const { left_out } = await db
     .selectFrom("attempts")
@@ -99,7 +111,7 @@ export async function takeStock(ledger: Ledger, key: AttemptKey): Promise<Stock>
     const copies = await db
       .selectFrom("copies")
       .select(["status", db.fn.countAll().as("copies")])
-      .where(ofAttempt(key))
+      .where("queue", "=", queueOf(key))
       .groupBy("status")
       .execute();
     return { stock: { status: attempt.status, counts: tally(attempt.skipped, copies) }, listed: attempt.listed };

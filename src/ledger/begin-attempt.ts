@@ -1,3 +1,4 @@
+import { queueOf } from "./attempts";
 import type { Ledger } from "./ledger";
 import type { PlannedObject, Standing } from "./opening-plan";
 import { type AttemptKey, type Db, flag, groupBy, inChunks, NOT_YET_SPLIT } from "./tables";
@@ -57,6 +58,7 @@ async function listObjects(db: Db, { runId, attempt }: AttemptKey, { plan, liste
       run_id: runId,
       attempt,
       object_id: id,
+      queue: queueOf({ runId, attempt }),
       position,
       status: "pending" as const,
       source: source ?? null,

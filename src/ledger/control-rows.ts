@@ -1,11 +1,12 @@
-import { type Expression, type RawBuilder, sql } from "kysely";
+import { type Expression, type RawBuilder, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { type ControlRow, type RowSummary, SUMMARY_COLUMNS, TEXT_COLUMNS, type TextColumn } from "../control/row";
 import type { Slot } from "../control/slots";
 import { type WatermarkMove, withWatermarkMoved } from "../control/stored-watermark";
 import { findByName } from "../model/names";
-import { changed, type Ledger } from "./ledger";
+import type { Ledger } from "./ledger";
 import { NEVER } from "./migrations";
-import { type Db, flag, inChunks } from "./tables";
+import { blindStatement, changesRows, firstRow, statement } from "./statement";
+import { type Db, flag, inChunks, type Tables } from "./tables";
 
 /** `LastTriggeredTimestamp` and `IsLastTriggerSuccessful`. The slot is null in a row that has never run. */
 export interface TwoColumns {
@@ -41,11 +42,15 @@ export async function readSummaries(ledger: Ledger): Promise<RowSummary[]> {
   return rows.map((row) => ({ ...row, Id: Number(row.Id) }));
 }
 
+const selectRow = statement("read_row", (ledger, db, { id }: { id: number }) =>
+  db
+    .selectFrom("control")
+    .select(TEXT_COLUMNS.map((column) => textOf(ledger, column).as(column)))
+    .where("Id", "=", id),
+);
+
 export async function readRow(ledger: Ledger, id: number): Promise<ControlRow> {
-  const texts = TEXT_COLUMNS.map((column) => textOf(ledger, column).as(column));
-  const row = await ledger.query((db) =>
-    db.selectFrom("control").select(texts).where("Id", "=", id).executeTakeFirst(),
-  );
+  const row = await ledger.query((db) => firstRow(selectRow(ledger, db, { id })));
   if (!row) throw new Error(`Row ${id} was deleted from the control table during the run. A rerun leaves it out.`);
   return { ...row, Id: id };
 }
@@ -66,6 +71,22 @@ export async function hasTwoColumns({ database, control }: Ledger, db: Db): Prom
 }
 
 /** Writes only rows that still hold `from`, so that a hand edit made meanwhile survives to be noticed. */
+function updateTwoColumns(
+  ledger: Ledger,
+  db: Db,
+  from: TwoColumns,
+  to: TwoColumns,
+): UpdateQueryBuilder<Tables, "control", "control", UpdateResult> {
+  return db
+    .updateTable("control")
+    .set({
+      LastTriggeredTimestamp: ledger.database.fromSlot(sql.val(to.slot ?? NEVER)),
+      IsLastTriggerSuccessful: successValue(to.success),
+    })
+    .where(slotColumn(ledger), "=", from.slot ?? NEVER)
+    .where(successColumn(), "=", flag(from.success));
+}
+
 export async function writeTwoColumns(
   ledger: Ledger,
   db: Db,
@@ -73,33 +94,37 @@ export async function writeTwoColumns(
   from: TwoColumns,
   to: TwoColumns,
 ): Promise<void> {
-  for (const chunk of inChunks(ids)) {
-    await db
-      .updateTable("control")
-      .set({
-        LastTriggeredTimestamp: ledger.database.fromSlot(sql.val(to.slot ?? NEVER)),
-        IsLastTriggerSuccessful: successValue(to.success),
-      })
-      .where("Id", "in", chunk)
-      .where(slotColumn(ledger), "=", from.slot ?? NEVER)
-      .where(successColumn(), "=", flag(from.success))
-      .execute();
-  }
+  for (const chunk of inChunks(ids)) await updateTwoColumns(ledger, db, from, to).where("Id", "in", chunk).execute();
 }
+
+export const writeSuccess = blindStatement("write_success", (ledger, db, { id, slot }: { id: number; slot: Slot }) =>
+  updateTwoColumns(ledger, db, { slot, success: false }, { slot, success: true }).where("Id", "=", id),
+);
+
+const selectLoading = statement("read_loading", (ledger, db, { id }: { id: number }) =>
+  db.selectFrom("control").select(textOf(ledger, "DataLoadingBehaviorSettings").as("text")).where("Id", "=", id),
+);
+
+const replaceLoading = statement(
+  "write_loading",
+  (ledger, db, { id, before, after }: { id: number; before: string; after: string }) =>
+    db
+      .updateTable("control")
+      .set({ DataLoadingBehaviorSettings: after })
+      .where("Id", "=", id)
+      .where(textOf(ledger, "DataLoadingBehaviorSettings"), "=", before),
+);
 
 /** Compares and sets the one key. Other keys that change meanwhile are kept, by starting over. False if the key has changed. */
 export async function moveWatermark(ledger: Ledger, db: Db, id: number, move: WatermarkMove): Promise<boolean> {
-  const cell = textOf(ledger, "DataLoadingBehaviorSettings");
   let refused: string | undefined;
   for (;;) {
-    const before = (await db.selectFrom("control").select(cell.as("text")).where("Id", "=", id).executeTakeFirst())
-      ?.text;
+    const before = (await firstRow(selectLoading(ledger, db, { id })))?.text;
     const after = before && withWatermarkMoved(before, move);
     if (!after) return false;
     if (before === refused)
       throw new Error("The control table ignored the update of the watermark. Check its triggers and row security.");
-    const update = db.updateTable("control").set({ DataLoadingBehaviorSettings: after }).where("Id", "=", id);
-    if (await changed(update.where(cell, "=", before))) return true;
+    if (await changesRows(replaceLoading(ledger, db, { id, before, after }))) return true;
     refused = before;
   }
 }

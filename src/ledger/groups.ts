@@ -1,5 +1,5 @@
 import { type SelectQueryBuilder, sql } from "kysely";
-import { ofAttempt } from "./attempts";
+import { ofAttempt, queueOf } from "./attempts";
 import type { Ledger } from "./ledger";
 import { objectLeased } from "./liveness";
 import { hasDied } from "./processes";
@@ -60,24 +60,41 @@ async function heldAmong(ledger: Ledger, db: Db, asking: Asking, candidates: Can
   return held;
 }
 
-function unfinished(db: Db, key: AttemptKey): SelectQueryBuilder<Tables, "copies", object> {
-  return db.selectFrom("copies").where(ofAttempt(key)).where("status", "in", UNFINISHED);
+function queued(db: Db, key: AttemptKey): SelectQueryBuilder<Tables, "copies", object> {
+  return db.selectFrom("copies").where("queue", "=", queueOf(key));
+}
+
+/** The unfinished copies that come next. One status a statement, or the engine would sort all that are left. */
+async function pageAfter(
+  ledger: Ledger,
+  db: Db,
+  asking: Asking,
+  { after, size, ownOnly }: { after: number; size: number; ownOnly: boolean },
+): Promise<Candidate[]> {
+  const { lane, lanes, full } = asking;
+  const query = queued(db, asking)
+    .select(["object_id", "position", "status", "parts"])
+    .where("position", ">", after)
+    .$if(ownOnly, (query) => query.where(sql`${sql.ref("position")} % ${lanes}`, "=", lane))
+    .$if(full.length > 0, (query) =>
+      query.where((row) => row("source", "not in", full).or("source", "is", null).or("parts", ">", 0)),
+    )
+    .orderBy("position");
+  const found = new Map<number, Candidate>();
+  // Pending first, so that a copy which starts meanwhile is not missed.
+  for (const status of UNFINISHED) {
+    const rows = await ledger.database.first(query.where("status", "=", status), size).execute();
+    for (const row of rows) found.set(row.position, row);
+  }
+  return [...found.values()].sort((a, b) => a.position - b.position).slice(0, size);
 }
 
 /** One table a statement: on SQL Server a join would take its locks in the opposite order to a claim's. */
 async function claimable(ledger: Ledger, db: Db, asking: Asking, count: number, ownOnly: boolean): Promise<Group> {
-  const { lane, lanes, full } = asking;
   let blocked = false;
   for (let after = -1; ; ) {
-    const query = unfinished(db, asking)
-      .select(["object_id", "position", "status", "parts"])
-      .where("position", ">", after)
-      .$if(ownOnly, (query) => query.where(sql`${sql.ref("position")} % ${lanes}`, "=", lane))
-      .$if(full.length > 0, (query) =>
-        query.where((row) => row("source", "not in", full).or("source", "is", null).or("parts", ">", 0)),
-      )
-      .orderBy("position");
-    const page = await ledger.database.first(query, count + lanes).execute();
+    // A lane's own copies are seldom held. Each of the other lanes holds one.
+    const page = await pageAfter(ledger, db, asking, { after, size: ownOnly ? count : count + asking.lanes, ownOnly });
     const last = page.at(-1);
     if (!last) return { objectIds: [], blocked };
     const held = await heldAmong(ledger, db, asking, page);
@@ -99,7 +116,7 @@ async function claimablePart(ledger: Ledger, db: Db, asking: Asking): Promise<Gr
     .execute();
   const free = parts.filter(({ leased, holder }) => leased === 0 || hasDied(holder ?? ""));
   if (free.length === 0) return { objectIds: [], blocked: false };
-  const copies = await unfinished(db, asking)
+  const copies = await queued(db, asking)
     .select(["object_id", "source"])
     .where("status", "=", "running")
     .where("parts", ">", 0)
@@ -118,8 +135,9 @@ async function claimablePart(ledger: Ledger, db: Db, asking: Asking): Promise<Gr
 
 async function waitsForSeat(ledger: Ledger, db: Db, asking: Asking): Promise<boolean> {
   if (asking.full.length === 0) return false;
-  const waiting = unfinished(db, asking)
+  const waiting = queued(db, asking)
     .select("object_id")
+    .where("status", "in", UNFINISHED)
     .where("source", "in", asking.full)
     .where((row) => row("status", "=", "pending").or("parts", "=", NOT_YET_SPLIT));
   return (await ledger.database.first(waiting, 1).executeTakeFirst()) !== undefined;

@@ -6,6 +6,7 @@ import { THIS_PROCESS } from "./processes";
 import type { SealedCopy } from "./seals";
 import { isOverfull, type Seat } from "./seats";
 import { busyWithParts, removeSplit, type StoredSplit } from "./splits";
+import { blindStatement, changesRows, firstRow, statement } from "./statement";
 import { type AttemptKey, type Db, type Tables, UNFINISHED } from "./tables";
 
 export interface CopyKey extends AttemptKey {
@@ -72,20 +73,35 @@ export const RELEASED = { holder: null, lease_until: null, reading: null } as co
 /** What a claim writes to an object or a part. */
 export function leaseTaken(
   ledger: Ledger,
-  seat?: Seat,
+  reading: string | null,
 ): { holder: string; lease_until: RawBuilder<string>; lost_holders: RawBuilder<number>; reading: string | null } {
   return {
     lost_holders: sql`case when ${sql.ref("holder")} is null then 0 else ${sql.ref("lost_holders")} + 1 end`,
     holder: THIS_PROCESS,
     lease_until: ledger.leaseEnd(),
-    reading: seat?.source ?? null,
+    reading,
   };
 }
 
-/** Another run's split is given up here, unless that run is still at it. */
-async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
-  const { runId, attempt, objectId } = key;
-  const row = await db
+const takeLease = statement(
+  "take_lease",
+  (ledger, db, { objectId, reading }: { objectId: number; reading: string | null }) =>
+    db
+      .updateTable("objects")
+      .set((row) => ({ fence: row("fence", "+", 1), ...leaseTaken(ledger, reading) }))
+      .where("id", "=", objectId)
+      .where((row) => row("lease_until", "is", null).or("lease_until", "<", ledger.now())),
+);
+
+const startCopy = blindStatement("start_copy", (ledger, db, key: CopyKey) => {
+  // The claim that joins a copy's parts is not its start.
+  const startedAt = sql<string>`case when ${sql.ref("parts")} > 0 then ${sql.ref("started_at")} else ${ledger.now()} end`;
+  return copyRow(db, key).where("status", "in", UNFINISHED).set({ status: "running", started_at: startedAt });
+});
+
+/** No row if the copy is finished. */
+const selectClaim = statement("read_claim", (_, db, { runId, attempt, objectId }: CopyKey) =>
+  db
     .selectFrom("run_objects")
     .innerJoin("objects", "objects.id", "run_objects.object_id")
     .innerJoin("runs", "runs.id", "run_objects.run_id")
@@ -94,7 +110,23 @@ async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
     .select(["backfill_from", "backfill_to", "backfill_step"])
     .where("run_objects.run_id", "=", runId)
     .where("run_objects.object_id", "=", objectId)
-    .executeTakeFirstOrThrow();
+    .where(({ exists, selectFrom }) =>
+      exists(
+        selectFrom("copies")
+          .select("copies.status")
+          .where("copies.run_id", "=", runId)
+          .where("copies.object_id", "=", objectId)
+          .where("copies.attempt", "=", attempt)
+          .where("copies.status", "=", "running"),
+      ),
+    ),
+);
+
+/** Another run's split is given up here, unless that run is still at it. */
+async function readClaim(ledger: Ledger, db: Db, key: CopyKey): Promise<Claim> {
+  const { runId, attempt, objectId } = key;
+  const row = await firstRow(selectClaim(ledger, db, key));
+  if (!row) throw new NotClaimed("finished");
   if ((await busyWithParts(ledger, db, key, [{ ...row, id: objectId }])).size > 0) throw new NotClaimed("busy");
   const { backfill_from: from, backfill_to: to, backfill_step: step } = row;
   const sealed: SealedCopy | undefined = row.sealed === null ? undefined : JSON.parse(row.sealed);
@@ -138,19 +170,12 @@ export function claim(
       const stillHeld = heldObject(db, taken).where("holder", "=", THIS_PROCESS);
       if (await changed(stillHeld.set({ lease_until: ledger.leaseEnd() }))) return taken;
     }
-    const takeLease = db
-      .updateTable("objects")
-      .set((row) => ({ fence: row("fence", "+", 1), ...leaseTaken(ledger, seat) }))
-      .where("id", "=", key.objectId)
-      .where((row) => row("lease_until", "is", null).or("lease_until", "<", ledger.now()));
-    if (!(await changed(takeLease))) throw new NotClaimed("busy");
-    // The claim that joins a copy's parts is not its start.
-    const startedAt = sql<string>`case when ${sql.ref("parts")} > 0 then ${sql.ref("started_at")} else ${ledger.now()} end`;
+    const wanted = { objectId: key.objectId, reading: seat?.source ?? null };
+    if (!(await changesRows(takeLease(ledger, db, wanted)))) throw new NotClaimed("busy");
     // Its own statement: a subquery above could still see the copy as it was before the last holder recorded it.
-    const start = copyRow(db, key).where("status", "in", UNFINISHED).set({ status: "running", started_at: startedAt });
-    if (!(await changed(start))) throw new NotClaimed("finished");
-    if (seat && (await isOverfull(ledger, db, seat))) throw new NotClaimed("busy");
+    await startCopy(ledger, db, key);
     const claimed = await readClaim(ledger, db, key);
+    if (seat && (await isOverfull(ledger, db, seat))) throw new NotClaimed("busy");
     if (!accept(claimed)) throw new NotClaimed("busy");
     taken = claimed;
     return claimed;

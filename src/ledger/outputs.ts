@@ -1,7 +1,8 @@
-import { sql } from "kysely";
+import { type Selectable, type SelectQueryBuilder, sql } from "kysely";
 import type { Bounds, TimeSpan } from "../model/watermarks";
 import type { Ledger } from "./ledger";
-import { type AttemptKey, type Db, flag, type RunKind } from "./tables";
+import { blindStatement, statement } from "./statement";
+import { type AttemptKey, type Db, type Flag, flag, type RunKind, type Tables } from "./tables";
 
 /** What one copy published, and for which range it answers. */
 export interface Output {
@@ -26,45 +27,74 @@ interface Provenance extends AttemptKey {
   times?: TimeSpan;
 }
 
-export async function addOutput(ledger: Ledger, db: Db, objectId: number, output: Output & Provenance): Promise<void> {
-  const { window, times } = output;
-  const { fromSlot } = ledger.database;
-  await db
-    .insertInto("outputs")
-    .values({
-      object_id: objectId,
-      fence: output.fence,
-      kind: output.kind,
-      run_id: output.runId,
-      attempt: output.attempt,
-      window_low: window?.low,
-      includes_low: flag(window?.includesLow ?? false),
-      window_high: window?.high,
-      earliest_time: times && fromSlot(sql.val(times.earliest)),
-      latest_time: times && fromSlot(sql.val(times.latest)),
-      series: output.series,
-      location: JSON.stringify(output.location),
-      first_load: flag(output.isFirstLoad),
-      output_name: output.name,
-      range_start: output.range?.start,
-      range_end: output.range?.end,
-      row_count: output.rows,
-      published_at: ledger.now(),
-    })
-    .execute();
+interface Series {
+  objectId: number;
+  series: string;
 }
 
-/** Newest first. */
-export async function listOutputs(ledger: Ledger, objectId: number, series: string, most?: number): Promise<Output[]> {
-  const rows = await ledger.query((db) => {
-    const query = db
-      .selectFrom("outputs")
-      .selectAll()
-      .where("object_id", "=", objectId)
-      .where("series", "=", series)
-      .orderBy("fence", "desc");
-    return (most === undefined ? query : ledger.database.first(query, most)).execute();
+type FlatOutput = Series &
+  AttemptKey &
+  Pick<Output, "fence" | "kind" | "name" | "rows"> &
+  Record<"isFirstLoad" | "includesLow", Flag> &
+  Partial<TimeSpan & Record<"location" | "low" | "high" | "start" | "end", string | null>>;
+
+const insertOutput = blindStatement("add_output", (ledger, db, output: FlatOutput) =>
+  db.insertInto("outputs").values({
+    object_id: output.objectId,
+    fence: output.fence,
+    kind: output.kind,
+    run_id: output.runId,
+    attempt: output.attempt,
+    window_low: output.low,
+    includes_low: output.includesLow,
+    window_high: output.high,
+    earliest_time: ledger.database.fromSlot(sql`${output.earliest}`),
+    latest_time: ledger.database.fromSlot(sql`${output.latest}`),
+    series: output.series,
+    location: output.location,
+    first_load: output.isFirstLoad,
+    output_name: output.name,
+    range_start: output.start,
+    range_end: output.end,
+    row_count: output.rows,
+    published_at: ledger.now(),
+  }),
+);
+
+export async function addOutput(ledger: Ledger, db: Db, objectId: number, output: Output & Provenance): Promise<void> {
+  const { window, times, range } = output;
+  await insertOutput(ledger, db, {
+    objectId,
+    ...output,
+    ...window,
+    ...times,
+    ...range,
+    location: JSON.stringify(output.location),
+    isFirstLoad: flag(output.isFirstLoad),
+    includesLow: flag(window?.includesLow ?? false),
   });
+}
+
+function newestFirst(
+  db: Db,
+  { objectId, series }: Series,
+): SelectQueryBuilder<Tables, "outputs", Selectable<Tables["outputs"]>> {
+  return db
+    .selectFrom("outputs")
+    .selectAll()
+    .where("object_id", "=", objectId)
+    .where("series", "=", series)
+    .orderBy("fence", "desc");
+}
+
+const selectAll = statement("all_outputs", (_, db, series: Series) => newestFirst(db, series));
+const selectNewest = statement("newest_output", ({ database }, db, series: Series) =>
+  database.first(newestFirst(db, series), 1),
+);
+
+/** Newest first. */
+export async function listOutputs(ledger: Ledger, objectId: number, series: string, most?: 1): Promise<Output[]> {
+  const { rows } = await ledger.query((db) => (most ? selectNewest : selectAll)(ledger, db, { objectId, series }));
   return rows.map(({ range_start: start, range_end: end, ...row }) => ({
     fence: row.fence,
     kind: row.kind,

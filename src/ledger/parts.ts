@@ -46,7 +46,7 @@ async function takePart(ledger: Ledger, db: Db, key: PartKey, seat?: Seat): Prom
   const { fence, split } = await object.executeTakeFirstOrThrow();
   const takeLease = db
     .updateTable("parts")
-    .set({ ...leaseTaken(ledger, seat), status: "running", fence })
+    .set({ ...leaseTaken(ledger, seat?.source ?? null), status: "running", fence })
     .where("object_id", "=", objectId)
     .where("part", "=", part)
     .where("status", "in", ["pending", "running"])

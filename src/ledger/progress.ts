@@ -2,6 +2,7 @@ import type { Ledger } from "./ledger";
 import type { Memory } from "./memory";
 import type { SealedCopy } from "./seals";
 import type { SourceSchema } from "./source-schemas";
+import { firstRow, statement } from "./statement";
 
 export interface LoadedRange {
   start: string | null;
@@ -23,14 +24,15 @@ export interface Progress {
   sealedOutput?: string;
 }
 
+const selectProgress = statement("read_progress", (_, db, { objectId }: { objectId: number }) =>
+  db
+    .selectFrom("objects")
+    .select(["sequence_number", "watermark", "source_schema", "memory", "loaded", "sealed"])
+    .where("id", "=", objectId),
+);
+
 export async function readProgress(ledger: Ledger, objectId: number): Promise<Progress> {
-  const row = await ledger.query((db) =>
-    db
-      .selectFrom("objects")
-      .select(["sequence_number", "watermark", "source_schema", "memory", "loaded", "sealed"])
-      .where("id", "=", objectId)
-      .executeTakeFirst(),
-  );
+  const row = await ledger.query((db) => firstRow(selectProgress(ledger, db, { objectId })));
   return {
     sealedOutput: row?.sealed ? (JSON.parse(row.sealed) as SealedCopy).prepared?.output : undefined,
     sequence: row?.sequence_number ?? 0,

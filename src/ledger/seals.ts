@@ -1,17 +1,19 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Prepared } from "../connectors/sink";
 import type { WatermarkMove } from "../control/stored-watermark";
 import type { Bounds, TimeSpan } from "../model/watermarks";
 import { recordStep } from "./backfills";
-import { moveWatermark, writeTwoColumns } from "./control-rows";
-import { copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
+import { moveWatermark, writeSuccess } from "./control-rows";
+import { type CopyKey, copyRow, heldObject, type Lease, LeaseLost, RELEASED } from "./leases";
 import { changed, type Ledger } from "./ledger";
 import { keepOnlyPages, type Memory } from "./memory";
+import { NEVER } from "./migrations";
 import { addOutput, type Output } from "./outputs";
 import type { Progress } from "./progress";
 import type { SourceSchema } from "./source-schemas";
 import { removeSplit } from "./splits";
-import { type AttemptKey, type Db, flag, type RunKind } from "./tables";
+import { blindStatement, changesRows, firstRow, statement } from "./statement";
+import { type AttemptKey, type Db, type Flag, flag, type RunKind, type Tables } from "./tables";
 
 /** All that finishing a copy takes, without its source or its row. Stored as JSON: later releases must read it. */
 export interface SealedCopy extends AttemptKey {
@@ -49,19 +51,26 @@ export interface SealedCopy extends AttemptKey {
   timeoutSeconds: number;
 }
 
-/** The point of no return: from here on the copy is finished by whoever holds the object, never discarded. */
-export function seal(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<void> {
-  const values = {
-    sealed: JSON.stringify(sealed),
-    sequence_number: sealed.sequence,
+const storeSeal = statement("store_seal", (ledger, db, values: Lease & { sealed: string; sequence: number }) =>
+  heldObject(db, values).set({
+    sealed: values.sealed,
+    sequence_number: values.sequence,
     lease_until: ledger.leaseEnd(),
     reading: null,
-  };
-  // This write is what a cancel waits for, or loses to.
-  const noteRead = (db: Db): Promise<boolean> =>
-    changed(copyRow(db, lease).where("status", "=", "running").set({ read_at: sealed.readAt }));
+  }),
+);
+
+/** This write is what a cancel waits for, or loses to. */
+const noteRead = statement("note_read", (_, db, values: CopyKey & { readAt: string }) =>
+  copyRow(db, values).where("status", "=", "running").set({ read_at: values.readAt }),
+);
+
+/** The point of no return: from here on the copy is finished by whoever holds the object, never discarded. */
+export function seal(ledger: Ledger, lease: Lease, sealed: SealedCopy): Promise<void> {
+  const values = { ...lease, sealed: JSON.stringify(sealed), sequence: sealed.sequence, readAt: sealed.readAt };
   return ledger.transaction(async (db) => {
-    if (!(await changed(heldObject(db, lease).set(values))) || !(await noteRead(db))) throw new LeaseLost();
+    if (!(await changesRows(storeSeal(ledger, db, values)))) throw new LeaseLost();
+    if (!(await changesRows(noteRead(ledger, db, values)))) throw new LeaseLost();
     if (sealed.parts) await removeSplit(db, lease.objectId);
   });
 }
@@ -79,33 +88,103 @@ export async function dropSeal(ledger: Ledger, lease: Lease): Promise<void> {
   if (!(await ledger.query((db) => changed(heldObject(db, lease).set({ sealed: null }))))) throw new LeaseLost();
 }
 
-/** Marks the object done in the sealed copy's own run, unless it has been forced since. Returns the attempt to credit. */
-async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attempt }: SealedCopy): Promise<number> {
-  const done = db
+type Reached = Lease & { schema: string } & Partial<
+    Record<"watermark" | "loaded" | "loadedAt" | "memory", string | null>
+  >;
+
+/** Leaves the column as it is if the value is NULL. */
+function ifGiven(value: unknown, column: keyof Tables["objects"]): RawBuilder<string> {
+  return sql`coalesce(${value}, ${sql.ref(column)})`;
+}
+
+function unseal(db: Db, reached: Reached): ReturnType<typeof heldObject> {
+  return heldObject(db, reached)
+    .where("sealed", "is not", null)
+    .set({
+      sealed: null,
+      watermark: reached.watermark,
+      loaded: ifGiven(reached.loaded, "loaded"),
+      loaded_at: ifGiven(reached.loadedAt, "loaded_at"),
+      offered_schema: null,
+    });
+}
+
+const storeProgress = statement("store_progress", (_, db, reached: Reached) =>
+  unseal(db, reached).set({ source_schema: reached.schema, memory: reached.memory }),
+);
+
+const storeStep = statement("store_step", (_, db, reached: Reached) =>
+  unseal(db, reached).set({
+    // Until a load has stored a schema, the next is the first load, which also reads the rows with no watermark.
+    source_schema: sql<string>`case when ${sql.ref("source_schema")} is not null then ${reached.schema} end`,
+    memory: ifGiven(reached.memory, "memory"),
+  }),
+);
+
+const storeDone = blindStatement("store_done", (_, db, { runId, attempt, objectId }: CopyKey) =>
+  db
     .updateTable("run_objects")
     .set({ done: 1, lookback_seconds: null })
     .where("run_id", "=", runId)
-    .where("object_id", "=", objectId);
-  if (!(await changed(done.where("forced_in", "<=", attempt)))) return attempt;
-
-  const shown = await db
-    .selectFrom("objects")
-    .select(["shown_run_id", "shown_slot"])
-    .where("id", "=", objectId)
-    .executeTakeFirstOrThrow();
-  if (shown.shown_run_id === runId) {
-    const slot = shown.shown_slot;
-    await writeTwoColumns(ledger, db, [objectId], { slot, success: false }, { slot, success: true });
-    await db.updateTable("objects").set({ shown_success: 1 }).where("id", "=", objectId).execute();
-  }
-  const { latest } = await db
-    .selectFrom("copies")
-    .select(sql<number>`max(${sql.ref("attempt")})`.as("latest"))
-    .where("run_id", "=", runId)
-    .where("attempt", ">=", attempt)
     .where("object_id", "=", objectId)
-    .executeTakeFirstOrThrow();
-  return latest;
+    .where("forced_in", "<=", attempt),
+);
+
+/** What the two columns show, and the run's last attempt to copy the object. No row if it has been forced since. */
+const selectShown = statement("read_shown", (_, db, { runId, attempt, objectId }: CopyKey) =>
+  db
+    .selectFrom("objects")
+    .innerJoin("run_objects", "run_objects.object_id", "objects.id")
+    .select(({ selectFrom }) => [
+      "shown_run_id",
+      "shown_slot",
+      selectFrom("copies")
+        .select(({ fn }) => fn.max("copies.attempt").as("latest"))
+        .where("copies.run_id", "=", runId)
+        .where("copies.object_id", "=", objectId)
+        .as("latest"),
+    ])
+    .where("run_objects.run_id", "=", runId)
+    .where("run_objects.object_id", "=", objectId)
+    .where("forced_in", "<=", attempt),
+);
+
+const storeShown = blindStatement("store_shown", (_, db, { objectId }: CopyKey) =>
+  db.updateTable("objects").set({ shown_success: 1 }).where("id", "=", objectId),
+);
+
+type Copied = CopyKey &
+  Pick<SealedCopy, "readAt" | "rows" | "bytes"> &
+  Partial<Record<"low" | "high" | "warnings" | "output", string | null>> & { includesLow: Flag };
+
+const storeCopied = blindStatement("store_copied", (ledger, db, copied: Copied) =>
+  copyRow(db, copied).set({
+    status: "copied",
+    error: null,
+    finished_at: ledger.now(),
+    read_at: copied.readAt,
+    window_low: copied.low,
+    includes_low: copied.includesLow,
+    window_high: copied.high,
+    row_count: copied.rows,
+    byte_count: copied.bytes,
+    warnings: copied.warnings,
+    output_name: copied.output,
+  }),
+);
+
+const endLease = blindStatement("end_lease", (_, db, lease: Lease) => heldObject(db, lease).set(RELEASED));
+
+/** Marks the object done in the sealed copy's own run, unless it has been forced since. Returns the attempt to credit. */
+async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attempt }: SealedCopy): Promise<number> {
+  const key = { runId, attempt, objectId };
+  await storeDone(ledger, db, key);
+  const done = await firstRow(selectShown(ledger, db, key));
+  if (done?.shown_run_id === runId) {
+    await writeSuccess(ledger, db, { id: objectId, slot: done.shown_slot ?? NEVER });
+    await storeShown(ledger, db, key);
+  }
+  return done?.latest ?? attempt;
 }
 
 /**
@@ -116,19 +195,16 @@ async function markDone(ledger: Ledger, db: Db, objectId: number, { runId, attem
 export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeeds: boolean): Promise<boolean> {
   const { objectId } = lease;
   const { runId, move, window, prepared, isFirstLoad, memory, step } = sealed;
-  const schema = JSON.stringify(sealed.schema);
   const progress = {
-    sealed: null,
+    ...lease,
     watermark: sealed.watermark,
-    // Until a load has stored a schema, the next is the first load, which also reads the rows with no watermark.
-    source_schema: step ? sql<string>`case when ${sql.ref("source_schema")} is not null then ${schema} end` : schema,
+    schema: JSON.stringify(sealed.schema),
     loaded: JSON.stringify(sealed.loaded),
-    loaded_at: sealed.kind === "load" && succeeds ? sealed.readAt : undefined,
-    offered_schema: null,
-    memory: memory ? JSON.stringify(memory) : step ? undefined : null,
+    loadedAt: sealed.kind === "load" && succeeds ? sealed.readAt : undefined,
+    memory: memory ? JSON.stringify(memory) : null,
   };
   return ledger.transaction(async (db) => {
-    if (!(await changed(heldObject(db, lease).where("sealed", "is not", null).set(progress)))) throw new LeaseLost();
+    if (!(await changesRows((step ? storeStep : storeProgress)(ledger, db, progress)))) throw new LeaseLost();
     // A range without rows is kept too, or `verify` would never look for late rows in it.
     if (prepared || move || isFirstLoad || (step && window?.low !== window?.high)) {
       const { location, output: name } = prepared ?? {};
@@ -141,22 +217,20 @@ export function record(ledger: Ledger, lease: Lease, sealed: SealedCopy, succeed
     const isOwn = runId === lease.runId && attempt === lease.attempt;
     // This row is about to describe the copy from the new source.
     if (isOwn && !succeeds) return false;
-    await copyRow(db, { runId, attempt, objectId })
-      .set({
-        status: "copied",
-        error: null,
-        finished_at: ledger.now(),
-        read_at: sealed.readAt,
-        window_low: window?.low,
-        includes_low: flag(window?.includesLow ?? false),
-        window_high: window?.high,
-        row_count: sealed.rows,
-        byte_count: sealed.bytes,
-        warnings: sealed.warnings.join("\n") || undefined,
-        output_name: sealed.prepared?.output,
-      })
-      .execute();
-    if (isOwn) await heldObject(db, lease).set(RELEASED).execute();
+    await storeCopied(ledger, db, {
+      runId,
+      attempt,
+      objectId,
+      readAt: sealed.readAt,
+      low: window?.low,
+      includesLow: flag(window?.includesLow ?? false),
+      high: window?.high,
+      rows: sealed.rows,
+      bytes: sealed.bytes,
+      warnings: sealed.warnings.join("\n") || null,
+      output: prepared?.output,
+    });
+    if (isOwn) await endLease(ledger, db, lease);
     return isOwn;
   });
 }

@@ -96,6 +96,11 @@ export interface Tables extends TaskTables, InspectionTables, Views {
     run_id: string;
     attempt: number;
     object_id: number;
+    /**
+     * The run and attempt again, to lead the index by status. A planner has no statistics of a new run, and would find
+     * one copy by reading them all if that index began as the key does.
+     */
+    queue: string;
     position: number;
     status: CopyStatus;
     /** The connection, as the row named it when the attempt opened. */

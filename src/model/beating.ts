@@ -1,4 +1,5 @@
-import { setTimeout } from "node:timers/promises";
+import { clearTimeout, setTimeout } from "node:timers";
+import { setTimeout as delay } from "node:timers/promises";
 
 export interface Pulse {
   intervalMs: number;
@@ -12,17 +13,17 @@ export async function beating<T>(
   beat: () => Promise<void>,
   work: () => Promise<T>,
 ): Promise<T> {
-  const finished = new AbortController();
-  async function keepBeating(): Promise<void> {
-    while (await setTimeout(intervalMs, true, { signal: finished.signal }).catch(() => false)) {
-      await Promise.race([beat().catch(() => {}), setTimeout(patienceMs, undefined, { ref: false })]);
-    }
-  }
-  void keepBeating();
+  let finished = false;
+  // A plain timer: most work ends before its first beat, and an aborted promise would cost an error each time.
+  const timer = setTimeout(async () => {
+    await Promise.race([beat().catch(() => {}), delay(patienceMs, undefined, { ref: false })]);
+    if (!finished) timer.refresh();
+  }, intervalMs);
   try {
     return await work();
   } finally {
-    finished.abort();
+    finished = true;
+    clearTimeout(timer);
   }
 }
 

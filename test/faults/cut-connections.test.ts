@@ -2,7 +2,18 @@ import { types } from "node:util";
 import { describeOn } from "../support/engines";
 import { blobLake } from "../support/lakes";
 import { BOUNDARIES } from "../support/proxy";
-import { commitFaults, DELTA, expectOnce, fatten, inLoad, nextDay, outlast, proxiedSite, SERVERS } from "./sites";
+import {
+  commitFaults,
+  DELTA,
+  expectOnce,
+  fatten,
+  inLoad,
+  ledgerSteps,
+  nextDay,
+  outlast,
+  proxiedSite,
+  SERVERS,
+} from "./sites";
 import { longWaits } from "./waits";
 
 // Under Jest a socket's error is of another realm, and `mssql` drops the code of what is not an `instanceof Error`.
@@ -58,11 +69,9 @@ for (const server of SERVERS) {
       const site = await proxiedSite("meta", { engine, control: { lease: "1h" } });
       await site.addObject("orders", DELTA);
       await site.run();
-      const steps = ['"lost_holders" = case', 'set "sealed" = $1, "sequence', '"offered_schema" ='];
-      const spelt = (text) => (engine.name === "PostgreSQL" ? text : text.replace("$", "@"));
       await outlast(
         site,
-        steps.flatMap((step) => commitFaults(site, spelt(step), "reset", "close")),
+        Object.values(ledgerSteps(site)).flatMap((step) => commitFaults(site, step, "reset", "close")),
         nextDay(site),
       );
       expect(await site.lake.list()).toHaveLength(7);

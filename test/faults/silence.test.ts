@@ -2,7 +2,18 @@ import net from "node:net";
 import { describeOn, postgres } from "../support/engines";
 import { blobLake } from "../support/lakes";
 import { gate, until } from "../support/waiting";
-import { commitFaults, DELTA, expectOnce, fatten, inLoad, nextDay, outlast, proxiedSite, SERVERS } from "./sites";
+import {
+  commitFaults,
+  DELTA,
+  expectOnce,
+  fatten,
+  inLoad,
+  ledgerSteps,
+  nextDay,
+  outlast,
+  proxiedSite,
+  SERVERS,
+} from "./sites";
 import { longWaits, shorten } from "./waits";
 
 beforeEach(() => void longWaits());
@@ -49,7 +60,7 @@ for (const server of SERVERS) {
       const isStatementTimeout = (milliseconds) => milliseconds >= 120_000 && milliseconds <= 125_000;
       shorten(isStatementTimeout, limit);
       shorten(isStatementTimeout, limit, net.Socket.prototype);
-      const statement = '"offered_schema" =';
+      const statement = ledgerSteps(site).record;
       const inReply = { after: [statement], from: "server", bytes: 10, how: "silence" };
       await outlast(site, [inReply, commitFaults(site, statement, "silence")[1]], nextDay(site));
       await lettingGo(site);

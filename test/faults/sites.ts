@@ -56,6 +56,14 @@ export function mockSqlServer(port) {
   return { type: "sqlserver", connectionString };
 }
 
+/** What only the first statement of each step sends. To PostgreSQL, a prepared statement goes by its name. */
+export function ledgerSteps({ proxy }) {
+  return {
+    postgres: { claim: "take_lease", seal: "store_seal", record: "store_progress" },
+    sqlserver: { claim: '"lost_holders" = case', seal: 'set "sealed" = @1, "sequence', record: '"offered_schema" =' },
+  }[proxy.settings.type];
+}
+
 /** The commit that follows a statement: lost on its way to the server, and done with its reply lost. */
 export function commitFaults({ proxy }, statement, before, after = before) {
   const commit = COMMIT[proxy.settings.type];

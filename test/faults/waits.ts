@@ -13,9 +13,8 @@ export function longWaits({ hold = false } = {}) {
   const seconds = [];
   const [spy, wait] = spyForTest(timers, "setTimeout");
   spy.mockImplementation((milliseconds, value, options) => {
-    // Heartbeats wait for a value, and other pauses have no signal.
-    if (!options?.signal || value !== undefined || Number.isInteger(milliseconds))
-      return wait(milliseconds, value, options);
+    // Only a backoff has both a signal and jitter.
+    if (!options?.signal || Number.isInteger(milliseconds)) return wait(milliseconds, value, options);
     if (milliseconds < 5_000) return wait(milliseconds / 20, value, options);
     seconds.push(milliseconds / 1_000);
     return wait(hold ? 3_600_000 : 0, value, options);

@@ -1,11 +1,10 @@
-import { PostgresDialect, type PostgresPool, sql } from "kysely";
-import type pg from "pg";
+import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from "kysely";
 import { findByName } from "../../model/names";
 import type { Database } from "../database";
 import { doubleQuote } from "../sql/reader";
 import { postgresDiscovery } from "./discovery";
-import { rethrow } from "./errors";
 import type { PostgresSettings } from "./index";
+import { pooledDriver } from "./kysely-driver";
 import { tableReference } from "./names";
 import { openPool } from "./pool";
 
@@ -13,33 +12,15 @@ import { openPool } from "./pool";
 const MOST_CONNECTIONS = 10;
 const STATEMENT_TIMEOUT_MS = 120_000;
 
-/** The pool as Kysely wants it, with errors that say whether they are transient. */
-function translating(pool: pg.Pool, leaseSeconds: number): PostgresPool {
-  // A process that freezes inside a transaction would otherwise hold its locks until its connection ends.
-  const begin = `begin isolation level read committed; set local idle_in_transaction_session_timeout = ${leaseSeconds * 1_000}`;
-  return {
-    async connect() {
-      const client = await pool.connect().catch(rethrow);
-      let failed = false;
-      const query = async (text: string, values: unknown[]): Promise<unknown> => {
-        // Closing the connection rolls back too, and neither waits for a silent server nor hides the first error.
-        if (failed && text === "rollback") return { rows: [] };
-        return client.query(text === "begin" ? begin : text, values).catch((error) => {
-          // After an error the state of the connection, and of its transaction, is not known.
-          failed = true;
-          return rethrow(error);
-        });
-      };
-      return { query, release: () => client.release(failed) } as Awaited<ReturnType<PostgresPool["connect"]>>;
-    },
-    end: () => pool.end(),
-  };
-}
-
 export async function postgresDatabase(settings: PostgresSettings, leaseSeconds: number): Promise<Database> {
   const pool = await openPool(settings, { max: MOST_CONNECTIONS, query_timeout: STATEMENT_TIMEOUT_MS });
   return {
-    dialect: new PostgresDialect({ pool: translating(pool, leaseSeconds) }),
+    dialect: {
+      createDriver: () => pooledDriver(pool, leaseSeconds),
+      createAdapter: () => new PostgresAdapter(),
+      createQueryCompiler: () => new PostgresQueryCompiler(),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+    },
     discovery: postgresDiscovery(settings.stagingSchema),
     types: {
       key: "text",

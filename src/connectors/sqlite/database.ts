@@ -1,17 +1,38 @@
-import { CompiledQuery, type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver, sql } from "kysely";
-import type { Database } from "../database";
+import type Sqlite from "better-sqlite3";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  type QueryResult,
+  SqliteDialect,
+  SqliteDriver,
+  sql,
+} from "kysely";
+import type { Database, NamedQuery } from "../database";
 import { sqliteDiscovery } from "./discovery";
 import { rethrow } from "./errors";
 import { openFile, USE_WRITE_AHEAD_LOG, whenUnlocked } from "./file";
 
 class PatientDriver extends SqliteDriver {
+  private readonly prepared = new Map<string, Sqlite.Statement>();
+
+  constructor(private readonly database: Sqlite.Database) {
+    super({ database });
+  }
+
   override async acquireConnection(): Promise<DatabaseConnection> {
     const connection = await super.acquireConnection();
     return {
-      executeQuery: <Row>(query: CompiledQuery) =>
-        whenUnlocked(() => connection.executeQuery<Row>(query)).catch(rethrow),
+      executeQuery: <Row>(query: NamedQuery) => whenUnlocked(() => this.execute<Row>(query)).catch(rethrow),
       streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize),
     };
+  }
+
+  private execute<Row>({ name, sql, parameters }: NamedQuery): QueryResult<Row> {
+    const statement = (name && this.prepared.get(name)) || this.database.prepare(sql);
+    if (name) this.prepared.set(name, statement);
+    if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+    return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
   }
 
   /** A transaction that starts by reading could not wait for the write lock later. */
@@ -30,7 +51,7 @@ export async function sqliteDatabase(file: string): Promise<Database> {
   return {
     dialect: new (class extends SqliteDialect {
       override createDriver(): Driver {
-        return new PatientDriver({ database });
+        return new PatientDriver(database);
       }
     })({ database }),
     hasOneWriter: true,
