@@ -9,6 +9,7 @@ const MEASURES = {
   ...require("./measures/start-up"),
   ...require("./measures/parquet"),
   ...require("./measures/tables"),
+  ...require("./measures/parts"),
   ...require("./measures/deduplicate"),
   ...require("./measures/memory"),
   ...require("./measures/objects"),
