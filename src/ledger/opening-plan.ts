@@ -116,8 +116,10 @@ export function planOpening(intent: Intent, standing: Standing): PlannedObject[]
     // A lookback stays with the object until it succeeds, or the late rows that it was after would be missed.
     const lookbackSeconds = done ? undefined : (intent.lookbackSeconds ?? listed?.lookbackSeconds);
 
-    const present = { ...columns, runId: (edit ?? standing.shown.get(object.id))?.runId ?? null };
+    const { slot, success } = columns;
+    const present = { slot, success, runId: (edit ?? standing.shown.get(object.id))?.runId ?? null };
     const shown = takesOver(intent, present, !listed) ? { runId: run.id, slot: run.slot, success: done } : present;
-    return { ...object, done, lookbackSeconds, reason, columns, shown };
+    // With the spread last, this takes a fraction of the time.
+    return { done, lookbackSeconds, reason, columns, shown, ...object };
   });
 }
