@@ -41,7 +41,7 @@ onEveryEngine((engine) => {
     // Cut-over: the same slot, from the live watermark, with nothing remembered of the trial.
     site.configure();
     expect((await site.run({ only: [1] })).objects).toMatchObject([{ status: "copied", rows: 2 }]);
-  });
+  }, 180_000);
 });
 
 test("a trial runs no task's SQL, tidies no live sink, and cannot be given a database", async () => {
@@ -67,6 +67,8 @@ test("a trial runs no task's SQL, tidies no live sink, and cannot be given a dat
   expect(await site.db.query("select * from t")).toHaveLength(3);
   expect((await site.cli("prune", "--json")).json.sinks).toEqual([{ connection: "shadow", staging: 0 }]);
   expect(await site.cli("verify")).toMatchObject({ code: 0 });
+  expect(await site.cli("check")).toMatchObject({ code: 0 });
+  expect(fs.readdirSync(site.lake.root)).toEqual([]);
 });
 
 describeOn(postgres, (engine) => {

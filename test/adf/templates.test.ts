@@ -71,6 +71,11 @@ onEveryEngine((engine) => {
     if (engine !== sqlite) return;
     expect(await site.cli("verify", "--only", "1", "2")).toMatchObject({ code: 0 });
     expect((await site.cli("prune", "--json")).json.sinks).toContainEqual({ connection: "sink/oslo", staging: 0 });
+    expect(await site.cli("check", "--only", "1", "2")).toMatchObject({ code: 0 });
+    expect(await site.cli("check")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('has no row named "lima"'),
+    });
   });
 });
 
