@@ -33,6 +33,7 @@ function logger(flags: Flags): RunnerObserver {
       const hint = status === "succeeded" ? [] : [`To go on from there: ${taskCommand("retry", root, flags)}`];
       log(`${root} ${status}: ${tasksText(tasks)}.`, ...taskLines(failed, "  "), ...hint);
     },
+    onInspection: (id, status) => log(`${id} ${status}.`),
     onFault: (subject, error) => log(`${subject} was interrupted: ${error}`),
   };
 }

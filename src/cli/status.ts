@@ -69,7 +69,7 @@ function advice(trigger: TriggerStatus, mostCauses: number, flags: Flags): strin
     const state = overdueSlot
       ? `has not run for ${overdueSlot}`
       : lastRun
-        ? "has objects that its last run did not"
+        ? "has objects that its last run did not include"
         : "has never run";
     return ["", `${triggerName} ${state}.`, ...staleLines, load];
   }

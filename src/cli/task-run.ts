@@ -5,6 +5,7 @@ import type { GraphOrder } from "../tasks/open-graph";
 import { untilInterrupted } from "./interrupt";
 import { EXIT_FAILED, type Flags, type Outcome, progress } from "./outcome";
 import { taskCommand, taskLines, tasksText } from "./task-text";
+import { oneLine } from "./terminal";
 import { rowCount } from "./text";
 import { withWorkspace } from "./with-workspace";
 
@@ -26,8 +27,8 @@ function attempt(flags: RetryFlags, order: GraphOrder): Promise<Outcome> {
         onTask: ({ name, status }) => progress(`  ${status.padEnd(9)}  ${name}`),
         onCopy(copy) {
           if (copy.status !== "copied") return;
-          progress(`  copied     ${copy.name}, ${rowCount(copy.rows)}`);
-          for (const warning of copy.warnings) progress(`             Warning: ${warning}`);
+          progress(oneLine(`  copied     ${copy.name}, ${rowCount(copy.rows)}`));
+          for (const warning of copy.warnings) progress(oneLine(`             Warning: ${warning}`));
         },
       }),
     );

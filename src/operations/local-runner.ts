@@ -14,6 +14,7 @@ export interface RunnerObserver extends Pick<Observer, "onCopy"> {
   onStart(subject: string): void;
   onRun(report: AttemptReport): void;
   onGraph(report: GraphReport): void;
+  onInspection(id: string, status: string): void;
   onFault(subject: string, error: string): void;
 }
 
@@ -55,7 +56,8 @@ export class LocalRunner implements Runner {
       const onStop = (): void => void abandon("The server was stopped. Start another.").then(() => stop.abort());
       signal.addEventListener("abort", onStop);
       try {
-        await inspectInProcess({ workspace, stop: stop.signal, onCopy, advanceInspection }, id);
+        const { status } = await inspectInProcess({ workspace, stop: stop.signal, onCopy, advanceInspection }, id);
+        this.observer.onInspection(id, status);
       } catch (error) {
         await abandon(workspace.explain(error));
         throw error;
