@@ -38,7 +38,7 @@ function closingLines({ dryRun, added, skipped, pipeline, triggers, source }: Ad
         : `Connection "${source}" shows no tables. Check its database, and the login's rights.`,
     ];
   const deltas = added.filter(({ load }) => load === "delta").length;
-  const what = `${counted(added.length, "table")} (${deltas} delta, ${added.length - deltas} full)`;
+  const what = `${counted(added.length, "table")} (${deltas.toLocaleString("en-US")} delta, ${(added.length - deltas).toLocaleString("en-US")} full)`;
   const [trigger = "Manual"] = triggers;
   const where = `to pipeline ${pipeline}, for ${triggers.join(" and ") || trigger}`;
   if (dryRun) return wrapped(`Would add ${what} ${where}. To do so, leave out --dry-run.`);

@@ -1,32 +1,18 @@
-import { absentFile, fileDiscovery, needsContainer } from "../connectors/addresses";
-import { type CatalogueTable, TableIndex } from "../connectors/discovery/catalogue";
-import type { ListedTable, NewRow, Place } from "../connectors/discovery/discovery";
-import { type ConnectionSettings, connectorFor } from "../connectors/registry";
-import type { Target } from "../connectors/sink";
+import type { CatalogueTable, TableIndex } from "../connectors/discovery/catalogue";
+import type { ListedTable, NewRow } from "../connectors/discovery/discovery";
 import type { Workspace } from "../copy/workspace";
 import type { Db } from "../ledger/tables";
 import { insertRows, readRows } from "../ledger/whole-rows";
 import { messageOf, Refusal, TransientError } from "../model/errors";
 import { displayName, sameName } from "../model/names";
 import { didYouMean } from "../model/suggestions";
-import { chooseTables, isControlTable, ownTables } from "./add/choose-tables";
-import { type Allot, allotFiles, allotTables, pathPart } from "./add/destinations";
 import { type Listings, readListings } from "./add/listings";
 import { newRow } from "./add/new-row";
-import { type Preferences, propose } from "./add/proposal";
-import { chooseRoute, type Route, type RouteRequest } from "./add/route";
-import { withCatalogue } from "./catalogues";
+import { propose } from "./add/proposal";
+import { chooseRoute, type Route } from "./add/route";
+import { type AddRequest, OWN, type SkippedTable, surveySink, surveySource } from "./add/surveys";
 
-export interface AddRequest extends RouteRequest, Omit<Preferences, "intoTables"> {
-  /** Names and patterns. Without any, every table. */
-  terms: string[];
-  views?: boolean;
-  container?: string;
-  folder?: string;
-  schema?: string;
-  intoExisting?: boolean;
-  dryRun?: boolean;
-}
+export type { AddRequest, SkippedTable };
 
 export interface AddedTable {
   /** Absent in a dry run. */
@@ -40,13 +26,6 @@ export interface AddedTable {
   notes: string[];
 }
 
-export interface SkippedTable {
-  name: string;
-  /** Of the row that lists it already. */
-  id?: number;
-  reason: string;
-}
-
 export interface AddReport extends Omit<Route, "pipeline" | "cells"> {
   dryRun: boolean;
   pipeline: string;
@@ -54,94 +33,7 @@ export interface AddReport extends Omit<Route, "pipeline" | "cells"> {
   skipped: SkippedTable[];
 }
 
-interface SourceSurvey {
-  place: Place;
-  index: TableIndex<ListedTable>;
-  tables: CatalogueTable[];
-  skipped: SkippedTable[];
-}
-
-const OWN = "Tidemark's own tables";
 const ALREADY_LISTED = "In the control table already. To load one in another way, edit or delete its row";
-
-function objection(table: CatalogueTable): string | undefined {
-  if (isControlTable(table)) return OWN;
-  if (!table.rights.includes("select")) return "The login may not read them. Grant it SELECT";
-  return table.columns.some(({ type }) => type) ? undefined : "No column can be read";
-}
-
-function surveySource(workspace: Workspace, { source, terms, views }: AddRequest): Promise<SourceSurvey> {
-  return withCatalogue(workspace, source, async (catalogue) => {
-    const index = await catalogue.list();
-    const isOwn = ownTables(index, catalogue.discovery);
-    const skipped: SkippedTable[] = [];
-    const isKept = ({ name }: ListedTable, reason?: string): boolean => {
-      if (reason) skipped.push({ name: displayName(name), reason });
-      return !reason;
-    };
-    const wanted = chooseTables(index, terms, source).filter(({ table, isNamed }) => {
-      if (isOwn(table)) return isKept(table, OWN);
-      if (isNamed || table.kind === "table") return true;
-      if (table.kind === "view") return views || isKept(table, "Views. Name them, or use --views");
-      return isKept(table, "Partitions, whose rows their parent table shows. Name them to copy them apart");
-    });
-    const described = await catalogue.describe(wanted.map(({ table }) => table));
-    return {
-      place: catalogue.place,
-      index,
-      tables: described.filter((table) => isKept(table, objection(table))),
-      skipped,
-    };
-  });
-}
-
-/** Looks at the sink, and gives the means to find places in it once it is known which the rows have taken. */
-async function surveySink(
-  workspace: Workspace,
-  { sink, pipeline }: Route,
-  request: AddRequest,
-  { place, tables }: SourceSurvey,
-): Promise<{ intoTables: boolean; allot(targets: Target[]): Allot }> {
-  const { config } = workspace;
-  const settings = (await workspace.connections.settingsOf(sink)) as ConnectionSettings;
-  const intoTables = connectorFor(settings).control !== undefined;
-  const { container, folder, schema, intoExisting } = request;
-  const unfit = intoTables ? { container, folder } : { schema, "into-existing": intoExisting };
-  const [flag] = Object.entries(unfit).find(([, value]) => value !== undefined) ?? [];
-  if (flag) throw new Refusal(`--${flag} does not apply: the sink "${sink}" holds ${intoTables ? "tables" : "files"}.`);
-  if (!intoTables) {
-    const layout = { container, folder: folder ?? pathPart(request.source), pipeline };
-    return {
-      intoTables,
-      allot: (targets) => allotFiles({ ...layout, needsContainer: needsContainer(settings) }, targets),
-    };
-  }
-
-  const common = { schema, sourceSchema: place.defaultSchema };
-  const absent = absentFile(settings, config.file);
-  const layout = absent
-    ? { ...common, discovery: await fileDiscovery(absent), sinkSchema: null, existing: new TableIndex([], null) }
-    : await withCatalogue(workspace, sink, async (catalogue) => {
-        const existing = await catalogue.list();
-        const isOwn = ownTables(existing, catalogue.discovery);
-        const sources = new Set(catalogue.place.identity === place.identity ? tables.map(({ id }) => id) : []);
-        const objection = (table: ListedTable): string | undefined => {
-          if (sources.has(table.id))
-            return "They would be copied onto themselves, since the sink is the source's own database. Use another --sink or --schema";
-          if (isOwn(table) || sameName(table.name.table, config.control.table?.table ?? "")) return OWN;
-          if (intoExisting) return undefined;
-          return "The sink has tables of these names, whose rows a load would replace. To allow that, use --into-existing";
-        };
-        return {
-          ...common,
-          discovery: catalogue.discovery,
-          sinkSchema: catalogue.place.defaultSchema,
-          existing,
-          objection,
-        };
-      });
-  return { intoTables, allot: (targets) => allotTables(layout, targets) };
-}
 
 function requireWatermarks({ watermark = [] }: AddRequest, tables: CatalogueTable[]): void {
   const names = new Set(tables.flatMap(({ columns }) => columns.map(({ name }) => name)));
@@ -159,7 +51,7 @@ export async function addTables(workspace: Workspace, request: AddRequest): Prom
   const { config } = workspace;
   const route = chooseRoute(config, request);
   const ledger = await workspace.ledger();
-  const survey = await surveySource(workspace, request);
+  const survey = await surveySource(workspace, { ...request, source: route.source });
   const { index, tables } = survey;
   requireWatermarks(request, tables);
   const sink = await surveySink(workspace, route, request, survey);

@@ -1,3 +1,6 @@
+import fs from "node:fs";
+import path from "node:path";
+import { stringify } from "yaml";
 import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../support/engines";
 import { blobLake } from "../support/lakes";
 import { createSite } from "../support/site";
@@ -160,6 +163,27 @@ test("views are added when named, and --watermark says what it misses", async ()
   ]);
   expect((await add(site, "dbo.recent", "broken")).added).toMatchObject([{ name: "recent" }]);
   expect((await site.run()).objects).toMatchObject([{ rows: 2 }, { rows: 2 }]);
+});
+
+test("under a template and a pipeline's own folders, the rows are added, checked and run", async () => {
+  const site = await createSite(sqlite, {
+    control: { connectionTable: "servers" },
+    pipeline: { source: "shops", folderPath: "{folderPath}/{yyyy}" },
+  });
+  const folder = path.dirname(site.db.settings.path);
+  const connectionTemplates = { shops: { type: "sqlite", path: `${folder}/{{File}}` } };
+  fs.appendFileSync(site.configFile, stringify({ connectionTemplates }));
+  await createTables(site.db, { servers: "Name text, ConnectionSettings text", orders: "x int" });
+  await site.db.run(`insert into servers values ('North', '{"File": "test.db"}')`);
+
+  const addNorth = async () => (await site.cli("add", "North", "--json")).json;
+  expect(await addNorth()).toMatchObject({ added: [{ name: "orders", output: "North/orders/{yyyy}/orders.parquet" }] });
+  expect(await addNorth()).toMatchObject({ added: [] });
+  expect(await site.run()).toMatchObject({ status: "succeeded" });
+  await site.addObject("orders", { SourceConnectionSettingsName: "South" });
+  expect((await site.cli("check", "--json")).json.findings).toMatchObject([
+    { code: "connection", connection: "shops/south" },
+  ]);
 });
 
 test("3,000 tables are added in order", async () => {

@@ -268,6 +268,15 @@ test("a connection that cannot be reached is reported once, a task's too, withou
   expect(brief(await check(site))).toEqual(["lake error connection", "meta error connection"]);
 });
 
+test("a trial is checked against its own sink, and takes no new tables", async () => {
+  const site = await createScenarioSite(sqlite);
+  await site.edit(2, site.intoTable("absent", {}));
+  fs.appendFileSync(site.configFile, "shadow: { type: folder, path: trial }\n");
+  await site.cli("init", "--shadow");
+  expect(await check(site)).toMatchObject({ objects: 2, findings: [] });
+  expect(await site.cli("add", "erp")).toMatchObject({ code: 2, stderr: expect.stringContaining("trial") });
+});
+
 test("a bad configuration gives all its problems, each with a remedy", async () => {
   const site = await createSite(sqlite, {
     control: { lease: "soon" },

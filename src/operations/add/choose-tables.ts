@@ -77,6 +77,8 @@ export function ownTables(
     (table.name.schema === stagingSchema && /^tidemark_.*_\d+$/.test(table.name.table));
 }
 
+/** The connection control table counts too, and may hold passwords. */
 export function isControlTable({ columns }: CatalogueTable): boolean {
-  return TEXT_COLUMNS.every((wanted) => columns.some(({ name }) => sameName(name, wanted)));
+  const has = (wanted: string): boolean => columns.some(({ name }) => sameName(name, wanted));
+  return TEXT_COLUMNS.every(has) || (columns.length <= 3 && ["Name", "ConnectionSettings"].every(has));
 }

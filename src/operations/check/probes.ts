@@ -112,8 +112,13 @@ export class Probes {
     this.report(about, (await this.step(connection, work, onFault)) ?? []);
   }
 
+  /** Closes what `work` has opened. */
+  during<T>(work: () => Promise<T>): Promise<T> {
+    return work().finally(() => this.close());
+  }
+
   /** One that is still signing in is closed when it has done so. */
-  async close(): Promise<void> {
+  private async close(): Promise<void> {
     const closing = [...this.catalogues].map(([name, opening]) => {
       const closed = opening.then((catalogue) => catalogue.close()).catch(() => {});
       return this.unusable.has(name) ? undefined : closed;

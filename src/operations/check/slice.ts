@@ -1,0 +1,114 @@
+import type { CatalogueTable } from "../../connectors/discovery/catalogue";
+import { objectName } from "../../control/copy-object";
+import type { Workspace } from "../../copy/workspace";
+import { hasLedger } from "../../ledger/migrate";
+import { readProgress } from "../../ledger/progress";
+import { groupBy } from "../../ledger/tables";
+import { readRows } from "../../ledger/whole-rows";
+import { messageOf } from "../../model/errors";
+import { fewAtATime } from "../../model/few-at-a-time";
+import { error, errorFrom } from "../../model/findings";
+import type { TableName } from "../../model/names";
+import type { Finding } from "./findings";
+import { Probes } from "./probes";
+import { settingProblems } from "./row-settings";
+import { checkSink } from "./row-sink";
+import { checkSource } from "./row-source";
+import type { Subject } from "./subject";
+import { pipelineOf, understood } from "./understood";
+
+/** How many objects `checkSlice` is best given. */
+export const SLICE_SIZE = 200;
+const ROWS_AT_ONCE = 4;
+
+/** Finds the tables of many rows in a few statements for each connection. */
+async function lookUpTables(probes: Probes, subjects: Subject[]): Promise<void> {
+  const wanted = subjects.flatMap(
+    (subject): { connection: string; name: TableName; keep(table?: CatalogueTable): void; isSink: boolean }[] => {
+      const { source, relation, sink, target } = subject.object;
+      return [
+        ...("table" in relation
+          ? [
+              {
+                connection: source,
+                name: relation,
+                isSink: false,
+                keep: (sourceTable?: CatalogueTable) => Object.assign(subject, { sourceTable }),
+              },
+            ]
+          : []),
+        ...(target.table
+          ? [
+              {
+                connection: sink,
+                name: target.table.name,
+                isSink: true,
+                keep: (sinkTable?: CatalogueTable) => Object.assign(subject, { sinkTable }),
+              },
+            ]
+          : []),
+      ];
+    },
+  );
+  for (const group of groupBy(wanted, ({ connection }) => connection)) {
+    const [{ connection }] = group;
+    const catalogue = await probes.catalogue(
+      connection,
+      group.every(({ isSink }) => isSink),
+    );
+    await probes.test({ connection }, connection, "catalogue", async () => {
+      const index = await catalogue?.lookUp(group.map(({ name }) => name));
+      for (const { name, keep } of group) keep(index?.find(name));
+      return [];
+    });
+  }
+}
+
+async function readSubjects(probes: Probes, ids: number[]): Promise<Subject[]> {
+  const { config } = probes.workspace;
+  const ledger = await probes.workspace.ledger();
+  // The opening has reported a ledger that cannot be used.
+  const remembers = await hasLedger(ledger).catch(() => false);
+  const subjects: Subject[] = [];
+  for (const row of await ledger.query((db) => readRows(ledger, db, ids))) {
+    const [about, pipeline] = [{ id: row.Id, name: objectName(row) }, pipelineOf(config, row)];
+    try {
+      if (!pipeline) continue;
+      const object = understood(config, row, pipeline);
+      probes.report(about, settingProblems(row, object));
+      subjects.push({ ...about, pipeline, row, object, progress: { sequence: 0, watermark: null } });
+    } catch (cause) {
+      probes.report(about, [errorFrom("row", messageOf(cause), "Correct it in the control table.")]);
+    }
+  }
+  if (remembers) {
+    await fewAtATime(subjects, ROWS_AT_ONCE, async (subject) => {
+      subject.progress = await readProgress(ledger, subject.id).catch(() => subject.progress);
+    });
+  }
+  return subjects;
+}
+
+/** Checks these rows as they are now, each against its source and its sink. */
+export function checkSlice(
+  workspace: Workspace,
+  ids: number[],
+  unusable: string[],
+  signal: AbortSignal,
+): Promise<Finding[]> {
+  const probes = new Probes(workspace, signal, unusable);
+  return probes.during(async () => {
+    try {
+      const subjects = await readSubjects(probes, ids);
+      await lookUpTables(probes, subjects);
+      await fewAtATime(subjects, ROWS_AT_ONCE, async (subject) =>
+        checkSink(probes, subject, await checkSource(probes, subject)),
+      );
+    } catch (cause) {
+      signal.throwIfAborted();
+      const message = `The rows from Id ${ids[0]} to ${ids.at(-1)} were not checked: ${workspace.explain(cause)}`;
+      probes.report({}, [error("control-table", message, "Check again once the control database answers.")]);
+    }
+    return probes.findings;
+  });
+}
