@@ -30,7 +30,7 @@ onEveryEngine((engine) => {
     const failsAtItsEnd = ledger.transaction(async (db) => {
       for (const id of [3, 1]) await addObject(ledger, db, { id });
     });
-    await expect(failsAtItsEnd).rejects.toThrow(/duplicate|unique/i);
+    await expect(failsAtItsEnd).rejects.toMatchObject({ message: expect.stringMatching(/duplicate|unique/i) });
     const isGivenUp = ledger.transaction((db) => addObject(ledger, db, { id: 4 }).then(() => Promise.reject("no")));
     await expect(isGivenUp).rejects.toBe("no");
     expect(await ledger.query(read)).toEqual(kept);
