@@ -102,6 +102,8 @@ export interface Sink<Output = unknown, Part = unknown, Publication = unknown> {
   plan(request: OutputRequest): Output;
   /** Whether something stands under the name of this output already. */
   isTaken?(output: Output): Promise<boolean>;
+  /** Makes any lasting change of settings that writing needs. Done with no read open, which it could wait for. */
+  prepareForWriting?(): Promise<unknown>;
   /** Whether the rows must end in a column that ranks their watermarks. */
   needsRank?(output: Output): boolean;
   /** What must change in the sink before it can take these columns. Done with no read open, which it could wait for. */

@@ -113,6 +113,7 @@ export async function stageCopy(plan: Plan, context: StageContext): Promise<Stag
   const ranksHere = ranked && portion && window;
   const source = await connections.source(plan.source);
   const sink = await connections.sink(plan.sink);
+  await sink.prepareForWriting?.();
   const warnings = [...plan.warnings];
   const warn = (warning: string): void => void warnings.push(warning);
 

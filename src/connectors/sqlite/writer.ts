@@ -62,19 +62,23 @@ export async function openAnchor(file: string): Promise<Sqlite.Database> {
 
 export async function sqliteSink(file: string): Promise<Sink> {
   await probeFolder(path.dirname(file), true);
-  /** Opened by the first session, since it makes the file and changes its journal. */
+  /** Opened only for writing, since it makes the file and changes its journal. */
   let anchor: Promise<Sqlite.Database> | undefined;
+
+  function prepareForWriting(): Promise<Sqlite.Database> {
+    anchor ??= openAnchor(file).catch((error) => {
+      anchor = undefined;
+      throw error;
+    });
+    return anchor;
+  }
 
   /** A new connection parses the whole schema, so one is kept for the next session. */
   let spare: Sqlite.Database | undefined;
 
   /** Closing the connection rolls back what was not committed. */
   async function session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
-    anchor ??= openAnchor(file).catch((error) => {
-      anchor = undefined;
-      throw error;
-    });
-    const held = await anchor;
+    const held = await prepareForWriting();
     signal.throwIfAborted();
     const database = spare ?? openFile(file);
     if (!spare) addKeyFunction(database);
@@ -107,6 +111,7 @@ export async function sqliteSink(file: string): Promise<Sink> {
     tableReference,
     placeholder: () => "?",
     stagingSchema: "main",
+    prepareForWriting,
     session,
     transaction: (signal, work) =>
       session(signal, async (inner) => {

@@ -79,6 +79,10 @@ export class TableSink implements Sink<TableOutput, StagedTable, TablePublicatio
     return { target: table, staging, ranked: Boolean(delta && table.upsert), isPart: part !== undefined };
   }
 
+  async prepareForWriting(): Promise<void> {
+    await this.writer.prepareForWriting?.();
+  }
+
   needsRank({ ranked }: TableOutput): boolean {
     return ranked;
   }

@@ -71,6 +71,7 @@ export interface Writer {
   /** Where staging tables and receipts live. */
   stagingSchema: string;
 
+  prepareForWriting?(): Promise<unknown>;
   session<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T>;
   transaction<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T>;
   describe(session: Session, table: TableName): Promise<TableShape | undefined>;
