@@ -30,7 +30,7 @@ export interface TriggerStatus {
   upToDate: boolean;
   lastRun?: RunSummary;
   failures: ObjectReport[];
-  /** Longest unloaded first. Objects that have failed, or that a running attempt is to copy, are not among them. */
+  /** Longest unloaded first. Those that the last run has yet to copy, or left for a retry, are not among them. */
   stale: StaleObject[];
 }
 
@@ -81,20 +81,20 @@ async function triggerStatus(survey: Survey, key: string, trigger: Trigger | und
   const lastRun = (await newest(trigger && presentTime(trigger, workspace.now()))) ?? (await newest());
   const isRunning = lastRun?.status === "running";
   const objects = ledger && lastRun && lastRun.status !== "succeeded" ? await listObjects(ledger, lastRun) : [];
-  const accountedFor = objects.filter(({ status }) => status === "failed" || isRunning).map(({ id }) => id);
+  const unfinished = objects.filter(({ status }) => status !== "copied" && status !== "skipped");
+  const accountedFor = (isRunning ? objects : unfinished).map(({ id }) => id);
   const { stale, overdueSlot } = trigger
     ? await findStale(survey, trigger, lastRun, new Set(accountedFor))
     : { stale: [] };
   // Or a run by hand that failed long ago would count for ever.
   const startedAt = lastRun?.attempts.at(-1)?.startedAt ?? "";
-  const isOwed = ({ id, status }: ObjectReport): boolean =>
-    status !== "copied" && status !== "skipped" && (survey.loadTimes.get(id) ?? "") <= startedAt;
+  const isOwed = ({ id }: ObjectReport): boolean => (survey.loadTimes.get(id) ?? "") <= startedAt;
   return {
     triggerName: trigger?.name ?? lastRun?.triggerName ?? key,
     timeZone: trigger?.timeZone,
     nextOccurrence: trigger && nextOccurrence(trigger, workspace.now()),
     overdueSlot,
-    upToDate: !isRunning && stale.length === 0 && !objects.some(isOwed),
+    upToDate: !isRunning && stale.length === 0 && !unfinished.some(isOwed),
     lastRun,
     failures: objects.filter((object) => object.status === "failed"),
     stale,

@@ -13,7 +13,7 @@ test.each([
   ["retry", /Add --trigger NAME or --run ID/],
   ["cancel --run nope", /There is no run "nope"/],
   ["history --limit 0", /^--limit must be a whole number from 1/],
-  ["status --config nope.yaml", /nope.yaml: there is no such file. Create it/],
+  ["status --config nope.yaml", /nope.yaml: there is no such file. Run "tidemark init"/],
 ])("tidemark %s --json exits 2 with one document, before any work", async (line, error) => {
   const site = await createScenarioSite(sqlite);
   const result = await site.cli(...line.split(" ").filter(Boolean), "--json");
