@@ -82,7 +82,8 @@ class Product {
     const tables = [site.control, ...history.map((name) => `tidemark_${name}`)];
     await site.db.run(tables.map((table) => `delete from ${table};`).join(""));
     const loaded = await site.dw.query("select name from sqlite_schema where type = 'table'");
-    await site.dw.run(loaded.map(({ name }) => `drop table ${name};`).join(""));
+    const cleared = ({ name }) => (name === "tidemark_receipts" ? `delete from ${name};` : `drop table ${name};`);
+    await site.dw.run(loaded.map(cleared).join(""));
     fs.rmSync(site.lake.root, { recursive: true, force: true });
     for (const object of objects) {
       const { id, triggers, intoTable, upserts } = object;
