@@ -51,6 +51,8 @@ export interface OutputRequest {
   slot?: string;
   /** The `location` of the output that a full load takes the place of. */
   earlier?: unknown;
+  /** Those from before an edit of the row's source or target. It takes the place of what has its own name there. */
+  unedited?: unknown[];
   /** Set for one of several parts, which `join` will put together. The index counts from 0. */
   part?: { index: number };
 }

@@ -14,6 +14,8 @@ export interface PlanRequest extends WindowRequest {
   staging: StagingKey;
   /** The last output of a full load. */
   earlier?: Output;
+  /** The last ones from before each edit of the row's source or target. */
+  unedited?: Output[];
   /** Dates the names of files. */
   slot?: string;
   /** Where earlier windows from the same start ended. ADF's name for such a window would repeat. */
@@ -92,6 +94,7 @@ export async function planCopy(connections: Connections, request: PlanRequest, s
     sequence: progress.sequence + 1,
     delta: windowed && { high: windowed.window.high },
     earlier: request.earlier?.location,
+    unedited: request.unedited?.map(({ location }) => location),
     slot: request.slot,
   };
   if (delta && windowed && target.fileNames === "adf")

@@ -4,7 +4,7 @@ import { type CopyObject, seriesKey, targetKey } from "../control/copy-object";
 import type { Claim, Lease } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import type { Memory } from "../ledger/memory";
-import { listOutputs, windowEnds } from "../ledger/outputs";
+import { listEverySeries, type Output, windowEnds } from "../ledger/outputs";
 import type { Progress } from "../ledger/progress";
 import type { SealedCopy } from "../ledger/seals";
 import { offerSchema } from "../ledger/source-schemas";
@@ -67,17 +67,21 @@ async function namingOf(
   ledger: Ledger,
   claim: Claim,
   object: CopyObject,
-): Promise<Pick<PlanRequest, "earlier" | "slot" | "usedEnds">> {
+): Promise<Pick<PlanRequest, "earlier" | "unedited" | "slot" | "usedEnds">> {
   const { objectId, repair } = claim;
   const { target, delta } = object;
   if (delta) {
     const usedEnds = target.fileNames === "adf" ? await windowEnds(ledger, objectId, delta.start) : undefined;
     return { slot: claim.slot, usedEnds };
   }
-  const outputs = await listOutputs(ledger, objectId, seriesKey(object), isDated(target) ? undefined : 1);
+  const all = await listEverySeries(ledger, objectId, isDated(target) ? "all" : "last");
+  const own = seriesKey(object);
+  const outputs = all.filter(({ series }) => series === own);
   // A repair mends the output that was compared, whatever today's date.
   const slot = (repair && slotOf(outputs[0]?.location)) ?? claim.slot;
-  return { slot, earlier: outputs.find(({ location }) => hasSameDates(target, slot, location)) };
+  const isAlike = ({ location }: Output): boolean => hasSameDates(target, slot, location);
+  const unedited = all.filter((output) => output.series !== own && isAlike(output));
+  return { slot, earlier: outputs.find(isAlike), unedited };
 }
 
 export async function planClaimed(

@@ -75,16 +75,14 @@ export async function addOutput(ledger: Ledger, db: Db, objectId: number, output
   });
 }
 
-function newestFirst(
-  db: Db,
-  { objectId, series }: Series,
-): SelectQueryBuilder<Tables, "outputs", Selectable<Tables["outputs"]>> {
-  return db
-    .selectFrom("outputs")
-    .selectAll()
-    .where("object_id", "=", objectId)
-    .where("series", "=", series)
-    .orderBy("fence", "desc");
+type OutputsQuery = SelectQueryBuilder<Tables, "outputs", Selectable<Tables["outputs"]>>;
+
+function ofEverySeries(db: Db, objectId: number): OutputsQuery {
+  return db.selectFrom("outputs").selectAll().where("object_id", "=", objectId).orderBy("fence", "desc");
+}
+
+function newestFirst(db: Db, { objectId, series }: Series): OutputsQuery {
+  return ofEverySeries(db, objectId).where("series", "=", series);
 }
 
 const selectAll = statement("all_outputs", (_, db, series: Series) => newestFirst(db, series));
@@ -92,19 +90,40 @@ const selectNewest = statement("newest_output", ({ database }, db, series: Serie
   database.first(newestFirst(db, series), 1),
 );
 
-/** Newest first. */
-export async function listOutputs(ledger: Ledger, objectId: number, series: string, most?: 1): Promise<Output[]> {
-  const { rows } = await ledger.query((db) => (most ? selectNewest : selectAll)(ledger, db, { objectId, series }));
-  return rows.map(({ range_start: start, range_end: end, ...row }) => ({
+function toOutput({ range_start: start, range_end: end, ...row }: Selectable<Tables["outputs"]>): Output {
+  return {
     fence: row.fence,
     kind: row.kind,
-    series,
+    series: row.series,
     location: row.location === null ? undefined : JSON.parse(row.location),
     name: row.output_name ?? undefined,
     isFirstLoad: row.first_load === 1,
     range: start === null && end === null ? undefined : { start, end },
     rows: Number(row.row_count),
-  }));
+  };
+}
+
+/** Newest first. */
+export async function listOutputs(ledger: Ledger, objectId: number, series: string, most?: 1): Promise<Output[]> {
+  const { rows } = await ledger.query((db) => (most ? selectNewest : selectAll)(ledger, db, { objectId, series }));
+  return rows.map(toOutput);
+}
+
+const selectLastOfEach = statement("last_outputs", (_, db, { objectId }: { objectId: number }) =>
+  ofEverySeries(db, objectId).where("fence", "in", ({ selectFrom }) =>
+    selectFrom("outputs")
+      .select(({ fn }) => fn.max("fence").as("newest"))
+      .where("object_id", "=", objectId)
+      .groupBy("series"),
+  ),
+);
+
+/** The outputs of all the object's series, or the last of each. Newest first. */
+export async function listEverySeries(ledger: Ledger, objectId: number, which: "all" | "last"): Promise<Output[]> {
+  const rows = await ledger.query(async (db) =>
+    which === "all" ? ofEverySeries(db, objectId).execute() : (await selectLastOfEach(ledger, db, { objectId })).rows,
+  );
+  return rows.map(toOutput);
 }
 
 /** Where the published windows ended that began at this stored watermark. */

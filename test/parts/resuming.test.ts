@@ -77,6 +77,28 @@ describe.each(LAKES)("in $name", (lake) => {
 });
 
 onEveryEngine((engine) => {
+  test.each(["big", "big/{yyyy}"])("an edit of the query leaves no old file of the row in %s", async (folder) => {
+    const site = await siteWithKeys(engine, 9, { pipeline: { parts: 3 } });
+    const query = `select k from ${site.db.table("big")}`;
+    const marked = `${query} where ?AdfDynamicRangePartitionCondition`;
+    await site.addObject("big", { SinkObjectSettings: site.file(null, folder) });
+    for (const [cells, kept, files] of [
+      [{ CopySourceSettings: { sqlReaderQuery: query } }, 9, 1],
+      [dynamicRange("k", 1, 9, { sqlReaderQuery: marked }), 9, 3],
+      [dynamicRange("k", 1, 9, { sqlReaderQuery: `${marked} and k <= 4` }), 4, 2],
+      [{ CopySourceSettings: {} }, 9, 1],
+    ]) {
+      await site.edit(1, cells);
+      await site.run({ force: true });
+      expect(sorted(await site.rows())).toEqual(upTo(kept));
+      expect(await site.lake.list()).toHaveLength(files);
+    }
+
+    await site.edit(1, { SinkObjectSettings: site.file(null, "elsewhere") });
+    await site.run({ force: true });
+    expect(await site.lake.list()).toHaveLength(2);
+  });
+
   test("a table gets no row until all parts are staged, and its script runs once", async () => {
     const site = await siteWithKeys(engine, 20);
     const copy = site.dw.table("copy");

@@ -37,6 +37,12 @@ export function partPath(path: string[], number: string): string[] {
   ];
 }
 
+/** Whether `other` is the file at `path`, or one of its parts. */
+export function isFileOrPart(path: string[], other: string[]): boolean {
+  const [, number] = /.*-part-(\d+)/s.exec(other.at(-1) as string) ?? [];
+  return [path, ...(number ? [partPath(path, number)] : [])].some((own) => own.join("/") === other.join("/"));
+}
+
 /** ADF's name for a delta. A watermark may be any text, and a folder on Windows cannot hold a colon. */
 function adfName(fileName: string, { start, high }: NonNullable<OutputRequest["delta"]>, isBlob: boolean): string {
   const unfit = isBlob || process.platform !== "win32" ? /[/\\\p{Cc}]/gu : /[/\\\p{Cc}:*?"<>|]/gu;

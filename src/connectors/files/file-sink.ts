@@ -13,7 +13,7 @@ import type { Problem } from "../../model/findings";
 import type { ReadBack, ReadBackRequest } from "../read-back";
 import type { Inspection } from "../sink";
 import { type OutputRequest, type Prepared, type Sink, type Staged, type StagingKey, StagingLost } from "../sink";
-import { nameFile, namesOnlyFolder, partPath } from "./file-names";
+import { isFileOrPart, nameFile, namesOnlyFolder, partPath } from "./file-names";
 import { inspectFiles } from "./inspection";
 import { readBackFiles } from "./read-back";
 
@@ -78,7 +78,7 @@ interface FileOutput extends Omit<FileLocation, "paths"> {
   /** Whether each part has a file of its own. */
   isFolder: boolean;
   part?: number;
-  /** The files of the last full load. */
+  /** The files of earlier full loads, which it takes the place of. */
   earlier: string[][];
 }
 
@@ -117,6 +117,11 @@ async function unlessEmpty({ columns, batches }: Rows): Promise<Rows | null> {
   return { columns, batches: all() };
 }
 
+/** None of a table's location. */
+function pathsOf(location: unknown): string[][] {
+  return (location as FileLocation | undefined)?.paths ?? [];
+}
+
 async function* noBatches(): AsyncIterable<Batch> {}
 
 export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[], FilePublication<Staging>> {
@@ -130,7 +135,8 @@ export class FileSink<Staging> implements Sink<FileOutput, StagedFile<Staging>[]
       );
     }
     const named = nameFile(request, this.store.needsContainer);
-    const earlier = (request.earlier as FileLocation | undefined)?.paths ?? [];
+    const namesakes = (request.unedited ?? []).flatMap(pathsOf).filter((path) => isFileOrPart(named.path, path));
+    const earlier = [...pathsOf(request.earlier), ...namesakes];
     return { ...named, slot, staging, replaces: !delta, isFolder: namesOnlyFolder(target), part: part?.index, earlier };
   }
 
