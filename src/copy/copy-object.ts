@@ -31,6 +31,7 @@ async function copyClaimed(
   workspace: Workspace,
   writable: WritableLedger,
   claimed: Claim,
+  mayRead: boolean,
   stop: AbortSignal,
 ): Promise<CopyOutcome> {
   const { ledger } = writable;
@@ -39,7 +40,7 @@ async function copyClaimed(
     refuseIfFatal(claimed);
     if (claimed.backfill && (await isAwaited(ledger, objectId)))
       return await release(ledger, claimed).then(() => ({ status: "busy" }));
-    const copy = new ClaimedCopy(workspace, writable, claimed);
+    const copy = new ClaimedCopy(workspace, writable, claimed, mayRead);
     const renew = (): Promise<boolean> => renewLease(ledger, claimed);
     const outcome = await withHeartbeat(ledger, claimed, renew, (lost) => copy.run(AbortSignal.any([lost, stop])));
     if ("splitInto" in outcome) return { status: "split", name, parts: outcome.splitInto };
@@ -66,10 +67,12 @@ export async function copyObject(workspace: Workspace, key: WorkKey, stop: Abort
   if (!occupancy.enter(work)) return { status: "busy" };
   try {
     const mayRun = (claimed: { lostHolders: number }): boolean => !mustRunAlone(claimed) || occupancy.reserve(work);
-    const seat = seatsOf && (await seatFor(writable.ledger, key, seatsOf));
+    const needed = seatsOf && (await seatFor(writable.ledger, key, seatsOf));
+    const seat = needed === "only joins" ? undefined : needed;
     if (part !== undefined) return await stagePart(workspace, { ...key, part }, { seat, mayRun, stop });
     const claimed = await claim(writable.ledger, key, mayRun, seat);
-    return typeof claimed === "string" ? { status: claimed } : await copyClaimed(workspace, writable, claimed, stop);
+    if (typeof claimed === "string") return { status: claimed };
+    return await copyClaimed(workspace, writable, claimed, needed !== "only joins", stop);
   } finally {
     occupancy.leave(work);
   }

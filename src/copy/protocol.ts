@@ -4,7 +4,7 @@ import { type CopyObject, parseObject } from "../control/copy-object";
 import { type Lookbacks, lookbacksFor } from "../control/lookbacks";
 import { readReached } from "../ledger/backfills";
 import { readRow } from "../ledger/control-rows";
-import { type Claim, recordNothing } from "../ledger/leases";
+import { type Claim, LeaseLost, recordNothing } from "../ledger/leases";
 import type { Ledger } from "../ledger/ledger";
 import { readProgress } from "../ledger/progress";
 import { isSealed, type SealedCopy, seal } from "../ledger/seals";
@@ -40,6 +40,8 @@ export class ClaimedCopy {
     private readonly workspace: Workspace,
     writable: WritableLedger,
     private readonly claim: Claim,
+    /** False if the source has a limit, and the claim has no seat there. */
+    private readonly mayRead: boolean,
   ) {
     this.ledger = writable.ledger;
     this.staging = stagingOf(writable, claim);
@@ -81,6 +83,11 @@ export class ClaimedCopy {
     const { objectId, repair } = claim;
     const { object, lookbacks } = await this.readObject();
     if (claim.hasLeftovers) await this.discard(object.sink, claim.fence - 1);
+    if (!this.mayRead) {
+      // The lease is given up, and the next claim waits for a seat.
+      await dropSplit(ledger, claim);
+      throw new LeaseLost();
+    }
     return this.sealing(object, lost, async (holding) => {
       const { signal } = holding;
       // Under the lease, so that no other copy can publish what is found missing.

@@ -40,12 +40,15 @@ export async function isOverfull(ledger: Ledger, db: Db, { source, seats }: Seat
   return ((await seatsTaken(ledger, db)).get(source) ?? 0) > seats;
 }
 
-/** The seat that a copy or its part needs. A copy that has been split needs none itself, since only its parts read. */
+/**
+ * The seat that a copy or its part needs. Undefined if its source has no limit.
+ * A copy that has been split "only joins": it takes no seat, and so must not read.
+ */
 export async function seatFor(
   ledger: Ledger,
   { runId, attempt, objectId, part }: CopyKey & { part?: number },
   seatsOf: SeatsOf,
-): Promise<Seat | undefined> {
+): Promise<Seat | "only joins" | undefined> {
   const copy = await ledger.query((db) =>
     db
       .selectFrom("copies")
@@ -55,7 +58,8 @@ export async function seatFor(
       .where("object_id", "=", objectId)
       .executeTakeFirst(),
   );
-  if (!copy?.source || (copy.parts && part === undefined)) return undefined;
+  if (!copy?.source) return undefined;
   const seats = seatsOf(copy.source);
-  return seats === undefined ? undefined : { source: copy.source, seats };
+  if (seats === undefined) return undefined;
+  return copy.parts && part === undefined ? "only joins" : { source: copy.source, seats };
 }

@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { onEveryEngine } from "../support/engines";
 import { gate, until } from "../support/waiting";
-import { dynamicRange, siteWithKeys } from "./parts-site";
+import { dynamicRange, failingOnce, siteWithKeys, watchParts } from "./parts-site";
 
 /** A site whose source `erp` has so many seats. `free` is the same database without a limit. */
 async function siteWithSeats(engine, maxConcurrentCopies) {
@@ -42,6 +42,25 @@ onEveryEngine((engine) => {
     );
     expect(reports.flatMap(({ objects }) => objects.map(({ rows }) => rows))).toEqual(Array(8).fill(8));
     expect(reading.most).toBe(2);
+  });
+
+  test("a copy whose parts cannot be joined takes a seat before it is read afresh", async () => {
+    const site = await siteWithSeats(engine, 1);
+    await site.addCopy(dynamicRange("k"));
+    await watchParts(site.shared(), failingOnce(2));
+    await site.run();
+    await site.db.run(`alter table ${site.db.table("big")} add added int`);
+
+    const ledger = await site.shared().ledger();
+    const source = await site.shared().connections.source("erp");
+    const slices = source.slices.bind(source);
+    const seats = [];
+    source.slices = async (...args) => {
+      seats.push(...(await ledger.query((db) => db.selectFrom("objects").select("reading").execute())));
+      return slices(...args);
+    };
+    expect((await site.retry()).objects).toMatchObject([{ status: "copied", rows: 8 }]);
+    expect(seats).toEqual([{ reading: "erp" }]);
   });
 
   test("a full source holds up no other, and a copy that is publishing has given its seat up", async () => {
