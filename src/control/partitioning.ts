@@ -17,10 +17,17 @@ export function parsePartitioning(row: ControlRow, options: Settings, parts: num
   const option = source.choice("partitionOption", OPTIONS) ?? "None";
   const count = options.parsed("parts", parseParts) ?? parts;
   if (option === "None") return undefined;
-  if (option === "PhysicalPartitionsOfTable") return { isPhysical: true, count };
   // The wizard writes these flat. A copy activity nests them, and people paste from one.
-  const text = (key: string): string | undefined =>
-    (source.text(key) ?? source.child("partitionSettings").text(key))?.trim();
+  const nested = source.child("partitionSettings");
+  if (option === "PhysicalPartitionsOfTable") {
+    const choosing = [source, nested].find((settings) => settings.texts("partitionNames").length > 0);
+    if (!choosing) return { isPhysical: true, count };
+    throw choosing.problem(
+      "partitionNames",
+      "is not supported. Remove it to copy every partition, or choose the rows with a query",
+    );
+  }
+  const text = (key: string): string | undefined => (source.text(key) ?? nested.text(key))?.trim();
   return {
     count,
     column: text("partitionColumnName"),

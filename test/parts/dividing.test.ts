@@ -5,7 +5,7 @@ import { describeOn, onEveryEngine, postgres, sqlite, sqlserver } from "../suppo
 import { createSite, delta } from "../support/site";
 import { dynamicRange, failingOnce, insertRows, siteWithKeys, sorted, upTo, watchParts } from "./parts-site";
 
-const PHYSICAL = { CopySourceSettings: { partitionOption: "PhysicalPartitionsOfTable" } };
+const PHYSICAL = { CopySourceSettings: { partitionOption: "PhysicalPartitionsOfTable", partitionNames: null } };
 
 function inFolder(site, folder) {
   return { SinkObjectSettings: site.file(null, folder) };
@@ -226,6 +226,10 @@ test.each([
   [
     { CopySourceSettings: { partitionOption: "Hash" } },
     /partitionOption is "Hash". Set it to one of: None, DynamicRange/,
+  ],
+  [
+    { CopySourceSettings: { ...PHYSICAL.CopySourceSettings, partitionNames: ["t_2024"] } },
+    /CopySourceSettings.partitionNames is not supported. Remove it to copy every partition/,
   ],
   [dynamicRange("kk"), /partitionColumnName is "kk", but the source has no such column. It has: k, f\./],
   [dynamicRange("f"), /partitionColumnName is "f", whose type is REAL. Choose an integer/],
