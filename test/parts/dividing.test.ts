@@ -198,22 +198,37 @@ describeOn(postgres, () => {
 });
 
 describeOn(sqlserver, () => {
-  test("each partition is a part", async () => {
+  test.each([
+    [
+      "each partition is a part",
+      "date",
+      ["2024-01-31", "2024-02-01", "2024-02-29", "2024-03-01"],
+      [[1], [2, 3], [4]],
+      undefined,
+    ],
+    [
+      "partitions on a type that has no ranges are read as one",
+      "float",
+      [1, 2, 3, 4],
+      [[1, 2, 3, 4]],
+      [expect.stringContaining("partitioned on a float column")],
+    ],
+  ])("%s", async (_, type, values, files, warnings) => {
     const site = await createSite(sqlserver);
     const { schema, table, run } = site.db;
-    await run(`create partition function ${schema}_f (date) as range right for values ('2024-02-01', '2024-03-01')`);
+    const boundaries = [values[1], values[3]].map((value) => site.cell(value));
+    await run(`create partition function ${schema}_f (${type}) as range right for values (${boundaries})`);
     await run(`create partition scheme ${schema}_s as partition ${schema}_f all to ([PRIMARY])`);
     try {
-      await run(`create table ${table("t")} (k int, d date) on ${schema}_s (d)`);
-      await insertRows(site, "t", [
-        [1, "2024-01-31"],
-        [2, "2024-02-01"],
-        [3, "2024-02-29"],
-        [4, "2024-03-01"],
-      ]);
+      await run(`create table ${table("t")} (k int, d ${type}) on ${schema}_s (d)`);
+      await insertRows(
+        site,
+        "t",
+        values.map((value, index) => [index + 1, value]),
+      );
       await site.addObject("t", { ...PHYSICAL, ...inFolder(site, "t") });
-      expect((await site.run()).objects).toEqual([expect.objectContaining({ status: "copied" })]);
-      expect(await keysByFile(site, "t")).toEqual([[1], [2, 3], [4]]);
+      expect((await site.run()).objects).toMatchObject([{ status: "copied", warnings }]);
+      expect(await keysByFile(site, "t")).toEqual(files);
     } finally {
       await run(
         `drop table if exists ${table("t")}; drop partition scheme ${schema}_s; drop partition function ${schema}_f`,

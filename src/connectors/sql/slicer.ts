@@ -173,20 +173,22 @@ export class Slicer {
 
   /** Partitions are fixed as conditions on their column, so one that is split, merged or added meanwhile loses no row. */
   private async byPartitions(count: number): Promise<Slice[]> {
-    const { table, ask, warn } = this.divided;
-    const partitions = table && (await this.dividing.partitions?.(table, ask));
-    if (!partitions) {
-      const fault = table ? "the table has no partitions" : "the source is a query";
+    const { table, ask, field, warn } = this.divided;
+    const asOne = (fault: string): [] => {
       warn(`partitionOption is PhysicalPartitionsOfTable, but ${fault}, so it is read as one part. Use DynamicRange.`);
       return [];
-    }
+    };
+    const partitions = table && (await this.dividing.partitions?.(table, ask));
+    if (!partitions) return asOne(table ? "the table has no partitions" : "the source is a query");
     if ("conditions" in partitions) {
       const parts = grouped(partitions.conditions, MOST_PARTS).map((group) => `(${group.join(") or (")})`);
       const allButLast = parts.slice(0, -1);
       const conditions = allButLast.length === 0 ? [] : [...allButLast, `not (${allButLast.join(" or ")})`];
       return conditions.map((condition) => ({ condition }));
     }
-    const column = await this.namedColumn(partitions.column, { count });
+    const found = await field(partitions.column);
+    if (!canDivideBy(found)) return asOne(`the table is partitioned on a ${found.declared} column`);
+    const column = toColumn(found);
     if (!isMeasurable(column.type)) return ranges(column, await this.cutsByServer(column, count));
     const boundaries = await ask((bind) => partitions.boundaries(column, bind));
     const cuts = grouped(boundaries, MOST_PARTS - 1).map((group) => group.at(-1) as string);
