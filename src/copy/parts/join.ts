@@ -4,6 +4,7 @@ import { readPartOutcomes } from "../../ledger/splits";
 import { digest } from "../../model/digest";
 import { listed } from "../../model/errors";
 import { retryTransient } from "../../model/retry";
+import { sumOf } from "../../model/sum";
 import { type Holding, offerChangedSchema, type StagedRows, toSeal } from "../prepare";
 import type { PartFailure, SplitPlan } from "./split-plan";
 
@@ -19,10 +20,6 @@ async function refuseFailures(
   const which = `${failed.length > 1 ? "Parts" : "Part"} ${listed(failed.map(({ number }) => number))}`;
   const kept = failed.length < failures.length ? " The others are kept, and a retry does not read them again." : "";
   throw new Error(`${which} of ${failures.length} failed: ${first.error.replace(/\.?$/, ".")}${kept}`);
-}
-
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
 }
 
 /** Puts the staged parts together, and gives what is to be sealed. Throws `StagingLost` if they must be read again. */
@@ -48,9 +45,9 @@ export async function joinParts(holding: Holding, split: SplitPlan): Promise<Sea
   const part = await retryTransient(() => sink.join(output, pieces, first.sent, signal), signal);
   const joined: StagedRows = {
     ...first,
-    rows: sum(parts.map(({ rows }) => rows)),
+    rows: sumOf(parts, ({ rows }) => rows),
     warnings: [...new Set([split.plan, ...parts].flatMap(({ warnings }) => warnings))],
-    staged: part === null ? null : { part, bytes: sum(staged.map(({ bytes }) => bytes)) },
+    staged: part === null ? null : { part, bytes: sumOf(staged, ({ bytes }) => bytes) },
     memory: parts.find(({ memory }) => memory)?.memory,
   };
   return { ...(await toSeal(holding, { ...split, plan: { ...split.plan, output } }, joined)), parts: split.parts };

@@ -2,7 +2,7 @@ import type { Column } from "../../model/columns";
 import type { StoredFile } from "../format";
 import { readLayout } from "./layout";
 import { schemaOf } from "./schema";
-import { ELEMENT, FILE, LOGICAL, MAGIC, TIME } from "./spec";
+import { CONVERTED, ELEMENT, FILE, LOGICAL, MAGIC, TIME } from "./spec";
 import { readStruct, type ThriftValue, textOf } from "./thrift-reader";
 import { serialize, struct, TRUE } from "./thrift-writer";
 
@@ -12,7 +12,6 @@ export type StoredTypes = Map<string, string>;
 const PHYSICAL_NAMES = ["boolean", "int32", "int64", "INT96", "float", "double", "binary", "binary"];
 const UNITS = ["", "milliseconds", "microseconds", "nanoseconds"];
 const LOGICAL_UUID = 14;
-const CONVERTED_DECIMAL = 5;
 const CONVERTED_NAMES: Record<number, string> = {
   0: "text",
   4: "text",
@@ -43,7 +42,7 @@ function typeOf(footer: Buffer, { members }: ThriftValue): string {
   }
   if (logical[LOGICAL_UUID]) return "UUID";
   const converted = number(ELEMENT.converted) ?? -1;
-  if (converted === CONVERTED_DECIMAL) return `decimal(${number(ELEMENT.precision)},${number(ELEMENT.scale) ?? 0})`;
+  if (converted === CONVERTED.decimal) return `decimal(${number(ELEMENT.precision)},${number(ELEMENT.scale) ?? 0})`;
   return CONVERTED_NAMES[converted] ?? PHYSICAL_NAMES[number(ELEMENT.type) ?? -1] ?? "nested";
 }
 
