@@ -4,9 +4,9 @@ import { type Imported, importFactory } from "../operations/init/from-adf";
 import type { InitRequest } from "../operations/init/project-files";
 import { startShadow } from "../operations/init/shadow";
 import { init, madeLines, outcomeOf, runSteps } from "./init";
-import { commandLine, type Step, stepLines } from "./next-steps";
+import { type Step, stepLines } from "./next-steps";
 import type { Flags, Outcome } from "./outcome";
-import { columns, shellWord } from "./text";
+import { asTyped, columns, shellWord } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 function shown(file: string): string {
@@ -63,7 +63,7 @@ async function initFromAdf(source: string, flags: Flags & { shadow?: boolean }):
     ...stepLines(steps, flags),
     ...(configs.length > 1 ? ["Each control table has its own configuration. Choose one with --config."] : []),
   ];
-  const json = { ...imported, next: steps.map(([words]) => commandLine(words, flags)), error: failure?.error };
+  const json = { ...imported, next: steps.map(([words]) => asTyped(words, flags)), error: failure?.error };
   return { ...failure, json, lines };
 }
 

@@ -4,9 +4,9 @@ import { configFileOf } from "../config/environment";
 import { createDatabases } from "../operations/init";
 import { awaitedVariables, type InitRequest, type Made, writeProjectFiles } from "../operations/init/project-files";
 import { startShadow } from "../operations/init/shadow";
-import { commandLine, type Step, stepLines } from "./next-steps";
+import { type Step, stepLines } from "./next-steps";
 import type { Flags, Outcome } from "./outcome";
-import { columns, shellWord } from "./text";
+import { asTyped, columns, shellWord } from "./text";
 import { withWorkspace } from "./with-workspace";
 
 /** For a control table that has its rows already. */
@@ -37,7 +37,7 @@ export function madeLines(made: Made[]): string[] {
 
 export function outcomeOf(made: Made[], steps: Step[], flags: Flags, note: string[] = []): Outcome {
   return {
-    json: { made, next: steps.map(([words]) => commandLine(words, flags)) },
+    json: { made, next: steps.map(([words]) => asTyped(words, flags)) },
     lines: [...madeLines(made), "", ...note, ...stepLines(steps, flags)],
   };
 }
@@ -63,6 +63,6 @@ export async function init(flags: Flags & InitRequest): Promise<Outcome> {
     ...outcome,
     json: { made, error },
     lines: madeLines(made.filter(({ status }) => status !== "kept")),
-    error: `${error}\nThen run: ${commandLine("init", flags)}`,
+    error: `${error}\nThen run: ${asTyped("init", flags)}`,
   };
 }

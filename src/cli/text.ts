@@ -53,9 +53,15 @@ export function shellWord(text: string): string {
   return /^[\w./:@=-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+/** A command as this user would type it. `words` are quoted already. */
+export function asTyped(words: string, { config }: Flags): string {
+  const program = process.env.npm_command === "exec" ? "npx tidemark" : "tidemark";
+  return `${program} ${words}${config ? ` --config ${shellWord(config)}` : ""}`;
+}
+
 /** A command line to paste. */
-export function commandLine({ config }: Flags, ...words: string[]): string {
-  return ["tidemark", ...words, ...(config ? ["--config", config] : [])].map(shellWord).join(" ");
+export function commandLine(flags: Flags, ...words: string[]): string {
+  return asTyped(words.map(shellWord).join(" "), flags);
 }
 
 export function retryHint(runId: string, flags: Flags): string {

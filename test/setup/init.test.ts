@@ -10,7 +10,7 @@ function project() {
   const at = (name) => path.join(folder, name);
   return {
     at,
-    cli: (...args) => startCli(args, { cwd: folder, env: { npm_command: "" } }).ended,
+    cli: (...args) => startCli(args, { cwd: folder }).ended,
     read: (name) => fs.readFileSync(at(name), "utf8"),
     files: () => fs.readdirSync(folder).sort(),
   };

@@ -8,7 +8,8 @@ export const PROJECT_ROOT = path.join(__dirname, "../..");
 export function startCli(args, { cwd, env, nodeArguments = [] } = {}) {
   const child = spawn(process.execPath, [...nodeArguments, path.join(PROJECT_ROOT, "dist/cli/main.js"), ...args], {
     cwd,
-    env: { ...process.env, ...env },
+    // Under `npx jest`, the commands that it suggests would start with npx.
+    env: { ...process.env, npm_command: "", ...env },
   });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {

@@ -3,28 +3,29 @@ import { formatCell } from "../../model/cell-text";
 import type { Cell, Column, ColumnType } from "../../model/columns";
 import { listed, TransientError } from "../../model/errors";
 import { parseMoment, utcTicks } from "../../model/moments";
-import { canBeWatermark, formatWatermark, type Window } from "../../model/watermarks";
+import { canBeWatermark, formatWatermark } from "../../model/watermarks";
 import type { Edges, Partitioning, Slice } from "../slices";
-import type { Mapping, Reading, Relation, Selection, Source } from "../source";
+import type { Mapping, Reading, Selection, Source } from "../source";
 import { decodeColumn, findField, missingField, pickAll, pickMapped, project, toColumn } from "./projection";
 import type { Bind, Cursor, Field, Reader } from "./reader";
-import { aroundMarkers, atEdges, inSlice, outside } from "./slice-sql";
+import { SelectSql } from "./select-sql";
 import { type Dividing, noSuchField, Slicer } from "./slicer";
 import { WatermarkSql } from "./watermark-sql";
-
-/** What a selection adds after the data: a name, and an expression. */
-type Extra = [string, (watermark: WatermarkSql) => string];
 
 const CLOCK: ColumnType = { kind: "instant", digits: 6 };
 const COUNT: ColumnType = { kind: "integer", bits: 64 };
 
 /** A source on any SQL engine. */
 export class SqlSource implements Source {
+  private readonly sql: SelectSql;
+
   constructor(
     private readonly reader: Reader,
     private readonly dividing: Dividing,
     readonly timeZone?: string,
-  ) {}
+  ) {
+    this.sql = new SelectSql(reader, dividing.lexicon);
+  }
 
   async watermarkColumns(reading: Reading, names: string[]): Promise<Column[]> {
     const fields = await this.describe(reading, "*");
@@ -69,11 +70,12 @@ export class SqlSource implements Source {
     { window, edges, warn }: Pick<Selection, "window" | "warn"> & { edges?: Edges },
   ): Promise<Slice[]> {
     const { relation } = reading;
-    const hasMarker = this.hasMarker(relation);
+    const hasMarker = this.sql.hasMarker(relation);
     return new Slicer(this.reader, this.dividing, {
       table: "query" in relation ? undefined : relation,
       hasMarker,
-      rows: (bind) => `from ${this.from(relation)} where ${window ? this.within(window, edges, bind, false) : "1 = 1"}`,
+      rows: (bind) =>
+        `from ${this.sql.from(relation)} where ${window ? this.sql.within(window, edges, bind, false) : "1 = 1"}`,
       field: async (name) => {
         // SQL Server cannot wrap every query, and one with a marker need not be wrapped to be read.
         const fields = await (hasMarker ? this.unlessRefused(reading, "*") : this.describe(reading, "*"));
@@ -93,14 +95,15 @@ export class SqlSource implements Source {
     const { relation } = reading;
     const { window, mappings, portion, warn } = selection;
     // Unwrapped, a full load's query may be anything that returns rows: a CTE, an ORDER BY, a procedure call.
-    const asWritten = !window && "query" in relation && (!portion || this.hasMarker(relation)) ? relation : undefined;
+    const asWritten =
+      !window && "query" in relation && (!portion || this.sql.hasMarker(relation)) ? relation : undefined;
     const named = mappings && asWritten === undefined ? await this.byName(reading, mappings) : mappings;
     const build = (bind: Bind): string =>
       asWritten
-        ? this.query(asWritten, portion?.slice, bind)
-        : this.select(relation, { ...selection, mappings: named }, bind);
+        ? this.sql.query(asWritten, portion?.slice, bind)
+        : this.sql.select(relation, { ...selection, mappings: named }, bind);
     return this.withCursor(reading, build, ({ fields, chunks }) => {
-      const extras = this.extras(selection).map(([name]) => ({ source: name, sink: name }));
+      const extras = this.sql.extras(selection).map(([name]) => ({ source: name, sink: name }));
       const picks = named ? pickMapped(fields, [...named, ...extras]) : pickAll(fields);
       return consume(project(picks, chunks, warn));
     });
@@ -122,7 +125,7 @@ export class SqlSource implements Source {
       const order = this.reader.ordered(column, bind);
       return this.reader.selectFirst(
         this.reader.quote(column.name),
-        `from ${this.from(reading.relation)} where ${filter} order by ${order} desc`,
+        `from ${this.sql.from(reading.relation)} where ${filter} order by ${order} desc`,
       );
     };
     // A watermark taken from a row that is later rolled back would hide the rows below it.
@@ -139,7 +142,7 @@ export class SqlSource implements Source {
 
   private async count(reading: Reading, filter: (bind: Bind) => string): Promise<number> {
     const build = (bind: Bind): string =>
-      `select cast(count(*) as bigint) as counted from ${this.from(reading.relation)} where ${filter(bind)}`;
+      `select cast(count(*) as bigint) as counted from ${this.sql.from(reading.relation)} where ${filter(bind)}`;
     return Number((await this.firstValue(reading, build, COUNT)).cell);
   }
 
@@ -166,44 +169,6 @@ export class SqlSource implements Source {
     return this.withCursor(reading, build, first, expected && [expected]);
   }
 
-  private extras({ window, ranked, marked, tiesWith = [] }: Selection): Extra[] {
-    if (!window) return [];
-    const { columns } = window;
-    const extras = (marked ? columns : []).map(
-      ({ name }, index): Extra => [`tidemark_mark${index}`, () => this.reader.quote(name)],
-    );
-    if (ranked)
-      extras.push(["tidemark_rank", (sql) => `cast(dense_rank() over (order by ${sql.order(window)}) as bigint)`]);
-    for (const [index, watermark] of tiesWith.entries())
-      extras.push([
-        `tidemark_tie${index}`,
-        (sql) => `cast(case when ${sql.equals(watermark)} then 1 else 0 end as int)`,
-      ]);
-    return extras;
-  }
-
-  private select(relation: Relation, selection: Selection, bind: Bind): string {
-    const { window, mappings, portion } = selection;
-    const columns = mappings ? [...new Set(mappings.map(({ source }) => this.reader.quote(String(source))))] : ["*"];
-    const watermark = new WatermarkSql(this.reader, window?.columns ?? [], bind);
-    const extras = this.extras(selection).map(([name, expression]) => `${expression(watermark)} as ${name}`);
-    const from = this.from(relation, portion?.slice, bind);
-    const conditions = [
-      ...(window ? [this.within(window, portion?.edges, bind, !portion?.slice)] : []),
-      ...(portion?.slice && !this.hasMarker(relation) ? [inSlice(this.reader, portion.slice, bind)] : []),
-    ];
-    const where = conditions.length > 0 ? ` where ${conditions.join(" and ")}` : "";
-    return `select ${[...columns, ...extras].join(", ")} from ${from}${where}`;
-  }
-
-  /** The window's rows. Given its edges, either those there or the others. */
-  private within(window: Window, edges: Edges | undefined, bind: Bind, isAtEdges: boolean): string {
-    const watermark = new WatermarkSql(this.reader, window.columns, bind);
-    const within = `(${watermark.within(window)})`;
-    if (!edges) return within;
-    return `${within} and ${isAtEdges ? atEdges(watermark, edges) : outside(atEdges(watermark, edges))}`;
-  }
-
   /** The mappings, with each source column named as the source spells it. */
   private async byName(reading: Reading, mappings: Mapping[]): Promise<Mapping[]> {
     const fields = await this.describe(reading, "*");
@@ -217,26 +182,8 @@ export class SqlSource implements Source {
     return named;
   }
 
-  private hasMarker(relation: Relation): boolean {
-    return "query" in relation && aroundMarkers(relation.query, this.dividing.lexicon).length > 1;
-  }
-
-  /** A user's query, with the slice's condition for each marker. */
-  private query({ query }: { query: string }, slice?: Slice, bind?: Bind): string {
-    const condition = (): string => (slice && bind ? inSlice(this.reader, slice, bind) : "1 = 1");
-    return aroundMarkers(query, this.dividing.lexicon).reduce((text, next) => text + condition() + next);
-  }
-
-  private from(relation: Relation, slice?: Slice, bind?: Bind): string {
-    if (!("query" in relation)) return this.reader.tableReference(relation);
-    // The line break ends a comment on the query's last line.
-    return `(${this.query(relation, slice, bind)
-      .trimEnd()
-      .replace(/;(\s*--[^\n']*)?$/, "")}\n) as source_query`;
-  }
-
   private describe(reading: Reading, columns: string): Promise<Field[]> {
-    const build = (): string => `select ${columns} from ${this.from(reading.relation)} where 1 = 0`;
+    const build = (): string => `select ${columns} from ${this.sql.from(reading.relation)} where 1 = 0`;
     const fieldsOf = async ({ fields, chunks }: Cursor): Promise<Field[]> => {
       // Reading to the end spares the connection a cancel.
       for await (const _ of chunks);
