@@ -2,7 +2,7 @@ import { findPipeline, type Pipeline } from "../config/config";
 import { parseObject } from "../control/copy-object";
 import { type PipelineObject, selectEnabled } from "../control/selection";
 import { isFullLoad } from "../control/stored-watermark";
-import { findRemainder, forBackfill } from "../copy/backfill/steps";
+import { findRemainder, forBackfill, refuseGap } from "../copy/backfill/steps";
 import { startOf } from "../copy/delta/window";
 import type { Workspace } from "../copy/workspace";
 import { type BackfillRange, backfillRun, openBackfill, readBackfill } from "../ledger/backfills";
@@ -108,17 +108,25 @@ export async function previewBackfill(
   const ledger = await workspace.ledger();
   const standing = (await hasLedger(ledger)) ? await ledger.query((db) => readBackfill(db, order)) : undefined;
   const atOnce = Math.min(OBJECTS_AT_ONCE, order.pipeline.maxConcurrentCopies);
+  // While others are unfinished, a gap in one object must not keep them from going on.
+  const isFinished = order.objects.every(({ id }) => standing?.listed.get(id)?.done);
   return fewAtATime(order.objects.slice(0, most), atOnce, async ({ id, name }): Promise<BackfillPreview> => {
     const { done, reached } = standing?.listed.get(id) ?? {};
-    if (done) return { id, name, status: "skipped" };
+    if (done && !isFinished) return { id, name, status: "skipped" };
     try {
       const object = forBackfill(parseObject(await readRow(ledger, id), order.pipeline));
       const progress = standing ? await readProgress(ledger, id) : { sequence: 0, watermark: null };
       const backfill = { ...order.range, reached, mayOverlap: order.force };
-      const { low, high } = await askWatermark(workspace, object, (watermark, delta) =>
-        findRemainder(watermark, { object, progress, backfill }, startOf(watermark, delta)),
-      );
-      return { id, name, status: "pending", window: { low, high } };
+      const request = { object, progress, backfill };
+      return await askWatermark(workspace, object, async (watermark, delta): Promise<BackfillPreview> => {
+        const stored = startOf(watermark, delta);
+        if (done) {
+          refuseGap(watermark, request, stored);
+          return { id, name, status: "skipped" };
+        }
+        const { low, high } = await findRemainder(watermark, request, stored);
+        return { id, name, status: "pending", window: { low, high } };
+      });
     } catch (error) {
       return {
         id,

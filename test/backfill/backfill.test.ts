@@ -162,6 +162,25 @@ test("it stops at the stored watermark, and leaves the first load its rows with 
   ]);
 });
 
+test("a finished backfill does not pass for having copied what a later reset skipped, or into a new sink", async () => {
+  const site = await createLateSite(sqlite);
+  const again = (options) => backfill(site, "2024-01-01", "2030-01-01", options);
+  await again();
+  await site.run();
+  await site.insert("orders", ["skipped", "2024-06-10"], ["D", "2024-07-01"]);
+  await reset(site, "2024-06-20");
+  await site.run({ timestamp: "2024-07-02" });
+
+  await expect(again()).rejects.toThrow(/after "2024-06-03T00:00:00" up to "2024-06-20T00:00:00" .* just that range/);
+  await backfill(site, "2024-06-03", "2024-06-20");
+  expect((await again()).objects).toMatchObject([{ status: "skipped" }]);
+  expect(await sortedNames(site)).toEqual([...ALL, "D", "skipped"].sort());
+
+  await site.edit(1, { SinkObjectSettings: site.file("moved.parquet") });
+  await expect(again()).rejects.toThrow(/after "2024-01-01T00:00:00" up to "2024-07-01T00:00:00" .* --force/);
+  expect((await again({ force: true })).objects).toMatchObject([{ rows: 8 }]);
+});
+
 test.each([
   [["2024-03-01", "2024-02-01"], /is empty/],
   [["2024-06-02", "2024-07-01"], /above the stored watermark/],

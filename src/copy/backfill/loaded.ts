@@ -48,3 +48,13 @@ export async function findOverlap(
   for (const range of rangesOf(watermark.type, loaded)) if (await overlaps(watermark, range, wanted)) return range;
   return undefined;
 }
+
+/** The lowest stretch of `wanted` that is not loaded, for a type that has a scale. */
+export function findGap(type: ColumnType, loaded: LoadedRange[], wanted: Range): Range | undefined {
+  let { low, high } = wanted;
+  for (const range of merged(type, rangesOf(type, loaded))) {
+    if (!isBelow(type, low, range.low)) low = isBelow(type, low, range.high) ? range.high : low;
+    else if (isBelow(type, range.low, high)) high = range.low as string;
+  }
+  return isBelow(type, low, high) ? { low, high } : undefined;
+}

@@ -7,7 +7,7 @@ import { lowerBound } from "../../model/watermarks";
 import { hasRows, type Watermark } from "../delta/highest";
 import { isBelow, scaleOf } from "../verify/scales";
 import { boundaryBelow, stepSize } from "./boundaries";
-import { findOverlap } from "./loaded";
+import { findGap, findOverlap } from "./loaded";
 
 // Steps go from the newest to the oldest. So what is loaded stays in one piece, and an upsert that cannot compare
 // watermarks, and only adds keys, still takes each key's newest row. Messages quote watermarks, which keeps them
@@ -110,6 +110,25 @@ export async function findRemainder(
     );
   }
   return { low: from, high, size, isClamped };
+}
+
+/** A finished range may lack rows: a reset has skipped some above where it stopped, or the row has another sink. */
+export function refuseGap(
+  watermark: Watermark,
+  { object, progress, backfill }: StepRequest,
+  stored: string | null,
+): void {
+  const { type } = watermark;
+  if (!scaleOf(type) || stored === null) return;
+  const [from, to] = [boundOf(watermark, "The start", backfill.from), boundOf(watermark, "The end", backfill.to)];
+  const wanted = { low: from, high: isBelow(type, stored, to) ? stored : to };
+  const gap = findGap(type, progress.loaded?.[seriesKey(object)] ?? [], wanted);
+  if (!gap) return;
+  const isWhole = gap.low === wanted.low && gap.high === wanted.high;
+  throw new Refusal(
+    `This backfill has finished, but the rows after "${gap.low}" up to "${gap.high}" have not been copied to this sink. ` +
+      (isWhole ? "Start it over with --force (over HTTP, Force)." : "Backfill just that range."),
+  );
 }
 
 /** The top step of what remains. It reaches down to the next row, so an empty stretch costs no steps. */
