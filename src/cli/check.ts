@@ -57,7 +57,7 @@ function configProblems(flags: Flags): Finding[] {
     return [];
   } catch (refusal) {
     const lines = messageOf(refusal).split("\n");
-    return lines.map((line) => errorFrom("config", line, "Correct that line."));
+    return lines.map((line) => errorFrom("config", line, "Correct that, and check again."));
   }
 }
 

@@ -124,6 +124,10 @@ test("once the first outputs' records are pruned, their rows are not missing", a
       expect.stringContaining("1 row with a NULL watermark"),
     ],
   });
+  expect((await verdict(site, { from: "2024-01-01" })).notes).toEqual([
+    expect.stringContaining("Not compared up to 2024-06-03"),
+  ]);
+  expect((await verdict(site, { from: "2024-06-03" })).notes).toEqual([]);
 });
 
 test("a row sent elsewhere answers only for what was copied since", async () => {

@@ -12,7 +12,7 @@ import type { Workspace } from "../workspace";
 import { type Checksums, takeChecksums } from "./checksums";
 import { type LostOutput, lostOutputs } from "./lost-outputs";
 import { compareRows, type RowCounts, windowsThatFit } from "./row-by-row";
-import { findScope } from "./scope";
+import { belowNote, findScope } from "./scope";
 import type { Subject, Survey } from "./sides";
 import type { FingerprintList, Tally, Totals } from "./tally";
 import type { ComparedWindow, DeltaWindows } from "./windows";
@@ -73,8 +73,7 @@ async function notesOnRest({ watermark, ranges, includesNull }: DeltaWindows): P
   const { source, reading, columns } = watermark;
   const low = ranges[0]?.low ?? null;
   const notes: string[] = [];
-  if (low !== null && (await source.highest(reading, columns, null, low)) !== null)
-    notes.push(`Not compared up to ${low}: the ledger has no copy of those rows from this source to this sink.`);
+  if (low !== null && (await source.highest(reading, columns, null, low)) !== null) notes.push(belowNote(low));
   const undated = includesNull ? 0 : await source.countNull(reading, columns);
   if (undated > 0) {
     notes.push(

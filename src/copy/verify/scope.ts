@@ -42,6 +42,11 @@ function gapNote(low: string | null, high: string | null): string {
   return `Not compared after ${low} up to ${high}: no copy to this sink read those rows, as when the watermark is moved on by hand.`;
 }
 
+/** Of the rows below all that the ledger has. */
+export function belowNote(high: string): string {
+  return `Not compared up to ${high}: the ledger has no copy of those rows from this source to this sink.`;
+}
+
 function notDueNote(stored: string | null): string {
   return `The watermark was set back${stored === null ? "" : ` to ${stored}`}. The next run copies the rows above it.`;
 }
@@ -76,6 +81,7 @@ function orderedScope(type: ColumnType, outputs: Output[], { stored, from }: Lim
     }
     if (open > 0) scope.ranges.push({ low, high });
     else if (hasBegun) scope.notes.push(gapNote(low, high));
+    else if (from !== null) scope.notes.push(belowNote(high));
   }
   return scope;
 }
