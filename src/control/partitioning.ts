@@ -4,6 +4,7 @@ import type { ControlRow, RowSummary } from "./row";
 import { Settings } from "./settings";
 
 const OPTIONS = ["None", "DynamicRange", "PhysicalPartitionsOfTable"] as const;
+const QUOTED_NAME = /^(?:\[(.+)\]|"(.+)")$/s;
 const ASKS_FOR_PARTS = /"\s*(DynamicRange|PhysicalPartitionsOfTable)\s*"/i;
 
 /** Without parsing the cell, which is too slow for every row of every run. */
@@ -30,7 +31,7 @@ export function parsePartitioning(row: ControlRow, options: Settings, parts: num
   const text = (key: string): string | undefined => (source.text(key) ?? nested.text(key))?.trim();
   return {
     count,
-    column: text("partitionColumnName"),
+    column: text("partitionColumnName")?.replace(QUOTED_NAME, "$1$2"),
     lower: text("partitionLowerBound"),
     upper: text("partitionUpperBound"),
   };

@@ -37,7 +37,7 @@ onEveryEngine((engine) => {
     const site = await createSite(engine, { pipeline: { parts: 3 } });
     await site.db.run(`create table ${site.db.table("t")} (k int)`);
     await insertRows(site, "t", [[null], [-5], [1], [10], [11], [20], [21], [30], [999]]);
-    await site.addObject("t", { ...dynamicRange("K", 1, "30"), ...inFolder(site, "t") });
+    await site.addObject("t", { ...dynamicRange("[K]", 1, "30"), ...inFolder(site, "t") });
 
     expect((await site.run()).objects).toMatchObject([{ status: "copied", rows: 9 }]);
     expect(await keysByFile(site, "t")).toEqual([
@@ -246,8 +246,9 @@ test.each([
     { CopySourceSettings: { ...PHYSICAL.CopySourceSettings, partitionNames: ["t_2024"] } },
     /CopySourceSettings.partitionNames is not supported. Remove it to copy every partition/,
   ],
-  [dynamicRange("kk"), /partitionColumnName is "kk", but the source has no such column. It has: k, f\./],
+  [dynamicRange("kk"), /partitionColumnName is "kk", but the source has no such column. It has: k, f, a\./],
   [dynamicRange("f"), /partitionColumnName is "f", whose type is REAL. Choose an integer/],
+  [dynamicRange("a"), /partitionColumnName is "a", whose type is ANY/],
   [dynamicRange(""), /partitionColumnName is missing, and the table has no primary key/],
   [dynamicRange("k", "one", 5), /partitionLowerBound "one" is not a finite number. Column "k" is INT/],
   [dynamicRange("k", 9, 5), /partitionLowerBound is above partitionUpperBound/],
@@ -264,7 +265,7 @@ test.each([
   ],
 ])("settings that cannot divide a table fail it by their key: %j", async (cells, message) => {
   const site = await createSite(sqlite);
-  await site.db.run("create table t (k INT, f REAL); insert into t values (1, 1), (2, 2)");
+  await site.db.run("create table t (k INT, f REAL, a ANY) strict; insert into t values (1, 1, 9), (2, 2, '10')");
   await site.addObject("t", cells);
   expect((await site.run()).objects).toMatchObject([{ status: "failed", error: expect.stringMatching(message) }]);
 });

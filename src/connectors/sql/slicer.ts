@@ -39,6 +39,9 @@ export interface Divided {
 /** A longer text may be compared by its beginning alone, and one with U+FFFD is not what the source holds. */
 const USABLE_CUT = /^[^\uFFFD]{0,400}$/u;
 
+/** Numbers and texts in one column have no order that a cut, which travels as text, could keep. */
+const HOLDS_ANYTHING = /^(any)?$/i;
+
 function problem(key: string, problem: string): Error {
   return new Error(`CopySourceSettings.${key} ${problem}.`);
 }
@@ -56,7 +59,11 @@ function grouped<T>(items: T[], most: number): T[][] {
 }
 
 function canDivideBy({ type, declared }: Field): boolean {
-  return type !== undefined && declared !== "" && (isMeasurable(type) || type.kind === "text" || type.kind === "uuid");
+  return (
+    type !== undefined &&
+    !HOLDS_ANYTHING.test(declared) &&
+    (isMeasurable(type) || type.kind === "text" || type.kind === "uuid")
+  );
 }
 
 /** A query need not return the column that its marker stands for. The bounds then show what kind it is. */
