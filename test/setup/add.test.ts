@@ -200,6 +200,7 @@ test.each([
   ["erp --trigger Dayly", /Did you mean "Daily"/],
   ["erp --watermark updatedat", /Did you mean "updated_at"/],
   ["erp --folder ../x", /must stay inside the sink/],
+  ["erp --folder {yyyy-mm}", /^--folder .* is not a date.*\{yyyy-MM-dd\}\.\n$/],
   ["erp --schema raw", /--schema does not apply/],
 ])("add %s is refused, and adds nothing", async (line, error) => {
   const site = await createSite(sqlite);

@@ -66,6 +66,7 @@ onEveryEngine((engine) => {
       "9 error row",
     ]);
     expect(textOf(report, 2)).toMatch(/Did you mean ".*orders"/);
+    expect(textOf(report, 6)).toMatch(/is ambiguous.*Correct that key/s);
 
     await db.run(/Run in the source: (.*);/.exec(textOf(report, 3))[1]);
     expect(await check(site, "--only", "3")).toEqual({

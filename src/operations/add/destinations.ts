@@ -93,7 +93,13 @@ export function allotFiles({ folder, pipeline, needsContainer, ...layout }: File
     const row = cells as ControlRow;
     return parseFileTarget(row, Settings.of(row, "DataLoadingBehaviorSettings"), pipeline, stem);
   }
-  if (filePath(targetOf({ table: "table" }, "table")) === undefined)
+  let sample: Target;
+  try {
+    sample = targetOf({ table: "table" }, "table");
+  } catch (error) {
+    throw new Refusal(`--folder or --container cannot be used: ${messageOf(error)}`);
+  }
+  if (filePath(sample) === undefined)
     throw new Refusal('--folder and --container must stay inside the sink. Remove any ".." or ".tidemark".');
 
   // Letter case is ignored, as Windows and macOS do.

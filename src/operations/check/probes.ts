@@ -13,6 +13,7 @@ import { type Finding, grantProblem } from "./findings";
 
 const SIGN_IN_SECONDS = 15;
 const STEP_SECONDS = 60;
+const NAMES_A_KEY = /^\w+Settings\.\w/;
 
 export function rightsProblem(catalogue: Catalogue, table: CatalogueTable, needed: Right[]): Problem[] {
   const lacking = needed.filter((right) => !table.rights.includes(right));
@@ -107,8 +108,12 @@ export class Probes {
     code: string,
     work: (signal: AbortSignal) => Promise<Problem[]>,
   ): Promise<void> {
-    const onFault = (message: string): void =>
-      this.report(about, [errorFrom(code, message, `Check the login's rights in connection "${connection}".`)]);
+    const onFault = (message: string): void => {
+      const remedy = NAMES_A_KEY.test(message)
+        ? "Correct that key of the row."
+        : `Check the login's rights in connection "${connection}".`;
+      this.report(about, [errorFrom(code, message, remedy)]);
+    };
     this.report(about, (await this.step(connection, work, onFault)) ?? []);
   }
 
