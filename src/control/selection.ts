@@ -19,9 +19,9 @@ export interface SelectedObject {
   asksForParts?: boolean;
 }
 
-export interface Selection {
+export interface Selection<T = SelectedObject> {
   /** In the order in which they are to start. */
-  objects: SelectedObject[];
+  objects: T[];
   /** The trigger's other objects, which `only` leaves out. */
   leftOut: number[];
 }
@@ -90,7 +90,7 @@ function toObject(row: RowSummary, pipeline: Pipeline): SelectedObject {
 }
 
 /** `selectsNo` opens the refusal of an id or name that is not among the objects. */
-function narrowed(objects: SelectedObject[], only: Only | undefined, selectsNo: string): Selection {
+function narrowed<T extends SelectedObject>(objects: T[], only: Only | undefined, selectsNo: string): Selection<T> {
   const ids = new Set(objects.map(({ id }) => id));
   if (ids.size < objects.length) throw new Refusal("Two rows of the control table have the same Id. Make Id unique.");
   const wanted = only ? pickIds(objects, only, selectsNo) : ids;
@@ -120,19 +120,24 @@ export interface PipelineObject extends SelectedObject {
   pipeline: Pipeline;
 }
 
+function ofPipelines(rows: RowSummary[], pipelines: Pipeline[]): PipelineObject[] {
+  return rows.flatMap((row) => {
+    const pipeline = pipelines.find((pipeline) => isOf(pipeline, row));
+    return pipeline ? { ...toObject(row, pipeline), pipeline } : [];
+  });
+}
+
 /** The enabled rows of these pipelines, whatever their triggers. */
 export function selectEnabled(rows: RowSummary[], pipelines: Pipeline[], only?: Only): PipelineObject[] {
-  const pipelineOf = (row: RowSummary): Pipeline | undefined => pipelines.find((pipeline) => isOf(pipeline, row));
-  const selected = rows.filter((row) => isEnabled(row) && pipelineOf(row));
-  if (selected.length === 0) {
+  const objects = ofPipelines(rows.filter(isEnabled), pipelines);
+  if (objects.length === 0) {
     const names = listed(pipelines.map(({ name }) => name));
     throw new Refusal(`No row has CopyEnabled = 1 and a TopLevelPipelineName that is configured: ${names}.`);
   }
-  const byId = new Map(selected.map((row) => [row.Id, pipelineOf(row) as Pipeline]));
-  const { objects } = narrowed(
-    selected.map((row) => toObject(row, byId.get(row.Id) as Pipeline)),
-    only,
-    "The configuration has no enabled",
-  );
-  return objects.map((object) => ({ ...object, pipeline: byId.get(object.id) as Pipeline }));
+  return narrowed(objects, only, "The configuration has no enabled").objects;
+}
+
+/** The rows of these pipelines that `only` picks, enabled or not. */
+export function selectNamed(rows: RowSummary[], pipelines: Pipeline[], only: Only): PipelineObject[] {
+  return narrowed(ofPipelines(rows, pipelines), only, "The configuration has no").objects;
 }

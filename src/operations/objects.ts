@@ -1,5 +1,5 @@
 import { type Only, parseOnly } from "../control/only";
-import { type PipelineObject, selectEnabled, selectObjects } from "../control/selection";
+import { type PipelineObject, selectEnabled, selectNamed, selectObjects } from "../control/selection";
 import type { Workspace } from "../copy/workspace";
 import { readSummaries } from "../ledger/control-rows";
 import { requireTrigger } from "../orchestration/open-run";
@@ -11,14 +11,20 @@ export interface ObjectChoice {
   only?: Given<Only>;
 }
 
-/** In order of Id. */
-export async function chooseObjects(workspace: Workspace, choice: ObjectChoice): Promise<PipelineObject[]> {
+/** In order of Id. With `evenDisabled`, an `only` without a trigger can pick disabled rows too. */
+export async function chooseObjects(
+  workspace: Workspace,
+  choice: ObjectChoice,
+  { evenDisabled = false } = {},
+): Promise<PipelineObject[]> {
   const { config } = workspace;
   const only = read(choice.only, parseOnly);
   const trigger = choice.triggerName === undefined ? undefined : requireTrigger(config, choice.triggerName);
   const rows = await readSummaries(await workspace.ledger());
   const objects = trigger
     ? selectObjects(rows, trigger, only).objects.map((object) => ({ ...object, pipeline: trigger.pipeline }))
-    : selectEnabled(rows, config.pipelines, only);
+    : only && evenDisabled
+      ? selectNamed(rows, config.pipelines, only)
+      : selectEnabled(rows, config.pipelines, only);
   return objects.sort((a, b) => a.id - b.id);
 }

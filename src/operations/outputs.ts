@@ -47,7 +47,8 @@ function mayHold({ window }: OutputReport, value: string): boolean {
 export async function findOutputs(workspace: Workspace, query: OutputQuery): Promise<FoundOutputs> {
   const value = read(query.holding, parseWatermarkText);
   const time = value === undefined ? undefined : asTime(value);
-  const names = new Map((await chooseObjects(workspace, query)).map(({ id, name }) => [id, name]));
+  const objects = await chooseObjects(workspace, query, { evenDisabled: true });
+  const names = new Map(objects.map(({ id, name }) => [id, name]));
   const ledger = await workspace.ledger();
   let [outputs, matches, hasTimes]: [OutputReport[], number, boolean] = [[], 0, false];
   const chunks = (await hasLedger(ledger))

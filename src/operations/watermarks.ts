@@ -62,7 +62,7 @@ export function askWatermark<T>(
 
 /** Of the deltas among the chosen objects. Reads no source. */
 export async function showWatermarks(workspace: Workspace, choice: ObjectChoice): Promise<WatermarkReport[]> {
-  const objects = await chooseObjects(workspace, choice);
+  const objects = await chooseObjects(workspace, choice, { evenDisabled: true });
   const ledger = await workspace.ledger();
   const cells = await readLoadingSettings(ledger);
   const resets = (await hasLedger(ledger)) ? await listResets(ledger) : undefined;
@@ -110,7 +110,7 @@ export async function resetWatermark(
 ): Promise<ResetOutcome> {
   read(request.to, parseWatermarkText);
   const expected = read(request.expected, parseWatermarkText);
-  const chosen = await chooseObjects(workspace, request);
+  const chosen = await chooseObjects(workspace, request, { evenDisabled: true });
   const [subject] = chosen;
   if (!subject || chosen.length > 1) {
     const names = listed(chosen.map(({ id, name }) => `${name} (Id ${id})`));

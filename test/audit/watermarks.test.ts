@@ -1,4 +1,5 @@
-import { resetWatermark } from "../../src/operations/watermarks";
+import { findOutputs } from "../../src/operations/outputs";
+import { resetWatermark, showWatermarks } from "../../src/operations/watermarks";
 import { createLateSite, START } from "../backfill/backfilling";
 import { onEveryEngine, sqlite } from "../support/engines";
 import { delta } from "../support/site";
@@ -22,6 +23,18 @@ onEveryEngine((engine) => {
       { object_id: 1, old_watermark: START, new_watermark: "2024-03-01T00:00:00", reset_by: "cli watermark" },
     ]);
   });
+});
+
+test("a disabled row that is named still shows its outputs and its watermark, and can be reset", async () => {
+  const site = await createLateSite(sqlite);
+  await site.addObject("other", { DataLoadingBehaviorSettings: delta("update_timestamp", START) });
+  await site.run();
+  await site.edit(1, { CopyEnabled: 0 });
+  const [workspace, only] = [site.shared(), given(["orders"])];
+  expect((await findOutputs(workspace, { only, limit: 5 })).outputs).toMatchObject([{ id: 1, rows: 2 }]);
+  await reset(workspace, "2024-03-01");
+  expect(await showWatermarks(workspace, { only })).toMatchObject([{ id: 1, watermark: "2024-03-01T00:00:00" }]);
+  expect(await showWatermarks(workspace, {})).toMatchObject([{ id: 2 }]);
 });
 
 test("a reset loses to a copy that moves the watermark first", async () => {
