@@ -1,6 +1,7 @@
 import type { Ledger } from "./ledger";
 import { objectLeased } from "./liveness";
 import { hasDied } from "./processes";
+import { isBeingCopied } from "./splits";
 
 /** Whether an object is being copied, for a reader that holds no lease. */
 export interface Activity {
@@ -28,4 +29,17 @@ export async function readActivity(ledger: Ledger, objectId: number): Promise<Ac
     isHeld: row?.leased === 1 && !hasDied(row.holder ?? ""),
     isSealed: row?.waiting === 1,
   };
+}
+
+/** Whether a copy of the object has been split and has not ended. No one holds the object meanwhile. */
+export function isReadInParts(ledger: Ledger, objectId: number): Promise<boolean> {
+  return ledger.query(async (db) => {
+    const split = await db
+      .selectFrom("objects")
+      .select(["split_run_id as runId", "split_attempt as attempt"])
+      .where("id", "=", objectId)
+      .executeTakeFirst();
+    if (!split?.runId || !split.attempt) return false;
+    return isBeingCopied(ledger, db, { runId: split.runId, attempt: split.attempt }, objectId);
+  });
 }

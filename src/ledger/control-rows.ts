@@ -143,3 +143,16 @@ export async function readSinkNames(ledger: Ledger): Promise<{ pipeline: string 
   const name = textOf(ledger, "SinkConnectionSettingsName").as("name");
   return ledger.query((db) => db.selectFrom("control").select([pipeline, name]).distinct().execute());
 }
+
+/** Throws if the columns that Tidemark writes cannot be updated, as in some views. Changes nothing. */
+export async function probeUpdate(ledger: Ledger): Promise<void> {
+  const probed = new Error("probed");
+  const columns = ["LastTriggeredTimestamp", "IsLastTriggerSuccessful", "DataLoadingBehaviorSettings"];
+  const probe = async (db: Db): Promise<never> => {
+    const unchanged = Object.fromEntries(columns.map((name) => [name, sql.ref(name)]));
+    await db.updateTable("control").set(unchanged).where(sql<boolean>`1 = 0`).execute();
+    // A trigger may fire even for no rows, so this is rolled back.
+    throw probed;
+  };
+  await ledger.transaction(probe).catch((error) => (error === probed ? undefined : Promise.reject(error)));
+}

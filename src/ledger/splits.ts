@@ -57,7 +57,7 @@ async function hasUnfinishedParts(db: Db, objectId: number): Promise<boolean> {
   return Number(parts) > 0;
 }
 
-async function isBeingCopied(ledger: Ledger, db: Db, key: AttemptKey, objectId: number): Promise<boolean> {
+export async function isBeingCopied(ledger: Ledger, db: Db, key: AttemptKey, objectId: number): Promise<boolean> {
   const attempt = await selectAttempts(ledger, db).where(ofAttempt(key)).executeTakeFirst();
   if (!attempt || !isLive(attempt)) return false;
   const copy = db.selectFrom("copies").select("status").where(ofAttempt(key)).where("object_id", "=", objectId);

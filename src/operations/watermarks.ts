@@ -7,7 +7,7 @@ import { openWatermark } from "../copy/delta/window";
 import { patiently } from "../copy/prepare";
 import { isBelow, scaleOf } from "../copy/verify/scales";
 import type { Workspace } from "../copy/workspace";
-import { readActivity } from "../ledger/activity";
+import { isReadInParts, readActivity } from "../ledger/activity";
 import { readLoadingSettings, readRow } from "../ledger/control-rows";
 import { hasLedger } from "../ledger/migrate";
 import { THIS_PROCESS } from "../ledger/processes";
@@ -144,7 +144,7 @@ export async function resetWatermark(
   const reset = { column, start, to, token: randomUUID(), resetBy, process: THIS_PROCESS };
   if (!(await storeReset(ledger, subject, reset))) throw changedMeanwhile(name, "has just changed");
   const { isHeld, isSealed } = await readActivity(ledger, id);
-  if ((isHeld || isSealed) && to !== start)
+  if (to !== start && (isHeld || isSealed || (await isReadInParts(ledger, id))))
     warnings.push("A copy is under way. Its rows are still published, but it will not move the watermark.");
   return { id, name, column, previous: start, watermark: to, warnings };
 }

@@ -1,6 +1,7 @@
 import { findOutputs } from "../../src/operations/outputs";
 import { resetWatermark, showWatermarks } from "../../src/operations/watermarks";
 import { createLateSite, START } from "../backfill/backfilling";
+import { dynamicRange, siteWithKeys } from "../parts/parts-site";
 import { onEveryEngine, sqlite } from "../support/engines";
 import { delta } from "../support/site";
 import { gate } from "../support/waiting";
@@ -83,4 +84,15 @@ test("the command shows watermarks, and mends a bad one without touching the res
   );
   await site.run();
   expect(await site.names()).toEqual(["C"]);
+});
+
+test("a reset while parts are being read stands too, and warns of them", async () => {
+  const site = await siteWithKeys(sqlite, 20);
+  await site.addObject("big", { ...dynamicRange("k"), DataLoadingBehaviorSettings: delta("wm", "5") });
+  const { reached, open } = gate(await site.shared().connections.sink("lake"), "stage");
+  const running = site.run();
+  await reached;
+  expect((await reset(site.shared(), "1")).warnings).toContainEqual(expect.stringContaining("A copy is under way"));
+  open();
+  expect([(await running).status, await site.watermark(1)]).toEqual(["succeeded", "1"]);
 });

@@ -297,3 +297,18 @@ test("slices that meet one lost connection report it once between them", async (
   for (const { id } of objects) findings.push(...(await checkSlice(workspace, [id], unusable, signal)));
   expect(brief(checkReport(objects.length, findings))).toEqual(["dw error connection"]);
 });
+
+describeOn(postgres, (engine) => {
+  test("a view in the control table's place must be updatable", async () => {
+    const site = await createScenarioSite(engine, { twoColumns: true });
+    const { db, control } = site;
+    await db.run(`create view ${db.table("plain")} as select * from ${control};
+      create view ${db.table("grouped")} as select distinct * from ${control}`);
+    const findingsFor = async (view) => {
+      site.configure({ control: { table: `${db.schema}.${view}` } });
+      return brief(await check(site));
+    };
+    expect(await findingsFor("plain")).toEqual([]);
+    expect(await findingsFor("grouped")).toEqual(["meta error control-table"]);
+  });
+});

@@ -1,9 +1,9 @@
 import type { Catalogue } from "../../connectors/discovery/catalogue";
-import { hasTwoColumns } from "../../ledger/control-rows";
+import { hasTwoColumns, probeUpdate } from "../../ledger/control-rows";
 import type { Ledger } from "../../ledger/ledger";
 import { hasLedger, pendingStatements } from "../../ledger/migrate";
 import { LEDGER_TABLES } from "../../ledger/tables";
-import { listed } from "../../model/errors";
+import { listed, messageOf } from "../../model/errors";
 import { error, errorFrom, type Problem } from "../../model/findings";
 import { displayName } from "../../model/names";
 import { grantProblem } from "./findings";
@@ -16,12 +16,23 @@ export function readOnlyProblem({ place }: Catalogue): Problem[] {
   return [error("rights", "The database is read-only.", "Connect to one that can be written to, or make this one so.")];
 }
 
+function viewProblems(ledger: Ledger): Promise<Problem[]> {
+  const fault = `The view ${displayName(ledger.control.name)} cannot be updated`;
+  const remedy = "Make it updatable, or set control.table to the table beneath it.";
+  return probeUpdate(ledger).then(
+    () => [],
+    (cause) => [error("control-table", `${fault}: ${messageOf(cause).replace(/\.$/, "")}.`, remedy)],
+  );
+}
+
 async function controlTableProblems(catalogue: Catalogue, ledger: Ledger): Promise<Problem[]> {
   const { control, settings } = ledger;
   const [table] = settings.table ? (await catalogue.lookUp([control.name])).all : [];
   if (!table) return [];
   const problems = rightsProblem(catalogue, table, ["select", "update"]);
-  if (settings.migrate === "manual" || (await hasTwoColumns(ledger, ledger.db))) return problems;
+  if (await hasTwoColumns(ledger, ledger.db))
+    return problems.length === 0 && table.kind === "view" ? viewProblems(ledger) : problems;
+  if (settings.migrate === "manual") return problems;
   const lack = `${displayName(control.name)} lacks LastTriggeredTimestamp and IsLastTriggerSuccessful`;
   if (table.kind === "view")
     problems.push(error("ledger", `${lack}, and is a view.`, "Add them to the table beneath it, and to the view."));
