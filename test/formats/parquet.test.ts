@@ -90,7 +90,7 @@ describe("statistics", () => {
   test("of short text are its least and greatest, with or without a dictionary", async () => {
     const bodies = Array.from({ length: 40 }, (_, seed) => {
       const text = fc.string({ unit: fc.constantFrom(..."\0aé茶"), minLength: seed % 6, maxLength: 7 });
-      return fc.sample(text, { seed, numRuns: 4 + 2 * seed }).map((cell) => Buffer.from(cell));
+      return fc.sample(text, { seed, numRuns: 4 + 2 * seed });
     });
     const bytes = await encodeInPieces(
       "parquet",
@@ -99,7 +99,9 @@ describe("statistics", () => {
     );
     const ends = (cells) => [cells[0], cells.at(-1)].map(String);
     const stated = await askDuckDb(bytes, "select stats_min_value, stats_max_value from parquet_metadata($file)");
-    expect(stated.map(Object.values)).toEqual(bodies.map((cells) => ends(cells.sort(Buffer.compare))));
+    expect(stated.map(Object.values)).toEqual(
+      bodies.map((cells) => ends(cells.map((cell) => Buffer.from(cell)).sort(Buffer.compare))),
+    );
   });
 
   test("enclose long bytes", async () => {
