@@ -1,5 +1,5 @@
 import type { Window } from "../../model/watermarks";
-import type { Lexicon } from "../scripts/tokens";
+import { type Lexicon, tokenize } from "../scripts/tokens";
 import type { Edges, Slice } from "../slices";
 import type { Relation, Selection } from "../source";
 import type { Bind, Reader } from "./reader";
@@ -52,6 +52,11 @@ export class SelectSql {
     const within = `(${watermark.within(window)})`;
     if (!edges) return within;
     return `${within} and ${isAtEdges ? atEdges(watermark, edges) : outside(atEdges(watermark, edges))}`;
+  }
+
+  opensWithCte(relation: Relation): boolean {
+    const tokens = "query" in relation ? tokenize(relation.query, this.lexicon) : [];
+    return tokens.find((token) => token.kind === "word")?.text.toLowerCase() === "with";
   }
 
   hasMarker(relation: Relation): boolean {

@@ -17,6 +17,8 @@ export type Partitions =
 /** What differs between engines when dividing a source. */
 export interface Dividing {
   lexicon: Lexicon;
+  /** Whether a query that opens with WITH cannot be a subquery. */
+  refusesNestedCte?: boolean;
   /** The query for the names of the primary key's columns, in its order. */
   keyColumns(table: TableName, bind: Bind): string;
   /** Undefined if the table has none. */

@@ -78,6 +78,7 @@ export class SqlSource implements Source {
         `from ${this.sql.from(relation)} where ${window ? this.sql.within(window, edges, bind, false) : "1 = 1"}`,
       field: async (name) => {
         // SQL Server cannot wrap every query, and one with a marker need not be wrapped to be read.
+        if (hasMarker && this.dividing.refusesNestedCte && this.sql.opensWithCte(relation)) throw noSuchField([]);
         const fields = await (hasMarker ? this.unlessRefused(reading, "*") : this.describe(reading, "*"));
         const field = findField(fields, name) ?? (await this.hiddenField(reading, name));
         if (!field) throw noSuchField(fields);

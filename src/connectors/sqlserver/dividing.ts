@@ -21,6 +21,7 @@ function partitionFunction(table: TableName, bind: Bind): string {
 
 export const sqlServerDividing: Dividing = {
   lexicon: sqlServerSyntax,
+  refusesNestedCte: true,
 
   keyColumns: (table, bind) =>
     `${indexColumns(table, bind)} and i.is_primary_key = 1 and k.key_ordinal > 0 order by k.key_ordinal`,
