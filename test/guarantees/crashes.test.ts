@@ -62,7 +62,9 @@ onEveryEngine((engine) => {
 
       // A rerun of the slot finishes what was sealed without reading again, and reads the rest afresh.
       const sealed = await killOnce(fleet, 2, ({ variant }) => variant);
-      if (sink.name !== "Blob Storage") expect(await fleet.staging()).toHaveLength(5 * LOADS.length);
+      // On PostgreSQL a load that is cut short takes its staging table with it.
+      const leaving = engine === postgres && sink.name.startsWith("a table") ? 4 : 5;
+      if (sink.name !== "Blob Storage") expect(await fleet.staging()).toHaveLength(leaving * LOADS.length);
       const remembering = fleet.objects.filter(({ load }) => load.settings.tidemark?.deduplicate && !sink.upserts);
       expect(await fleet.strayFingerprints()).toEqual(
         remembering
