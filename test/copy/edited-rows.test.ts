@@ -57,7 +57,7 @@ test("a sealed delta that cannot be published says so, and is given up only when
   const [site, sink] = await deltaSite();
   const publish = sink.publish.bind(sink);
   sink.publish = (sealed) =>
-    sealed.path.includes("open") ? publish(sealed) : Promise.reject(new Error("no permission"));
+    sealed.files[0].path.includes("open") ? publish(sealed) : Promise.reject(new Error("no permission"));
   await site.run();
   const waiting = /still waits to be published to .*t-000001.*: no permission. Mend that/;
   expect((await site.run({ force: true })).objects[0].error).toMatch(waiting);
