@@ -23,7 +23,7 @@ const lettingGo = (site) => until(() => site.proxy.held() === 0);
 for (const server of SERVERS) {
   describeOn(server, (engine) => {
     // Signing in to a SQL Server that is starting up, or a stand-in for one, must not pass for a stall.
-    const [pipeline, limit] = engine === postgres ? [{ stallTimeout: "1s" }, 700] : [{ stallTimeout: "15s" }, 10_000];
+    const [pipeline, limit] = engine === postgres ? [{ stallTimeout: "3s" }, 700] : [{ stallTimeout: "15s" }, 10_000];
 
     test("a source that goes silent is let go of and read again", async () => {
       const site = await proxiedSite("erp", { engine, pipeline });
@@ -43,7 +43,7 @@ for (const server of SERVERS) {
     }, 180_000);
 
     test("a publishing commit that is never answered ends, and the rows arrive once", async () => {
-      const timeout = engine === postgres ? "1s" : "30s";
+      const timeout = engine === postgres ? "3s" : "30s";
       const site = await proxiedSite("dw", { sinkEngine: engine, pipeline: { timeout } });
       await site.addObject("orders", { ...DELTA, ...site.intoTable("copy") });
       if (engine !== postgres) shorten((milliseconds) => milliseconds === 120_000, limit);
